@@ -1,0 +1,1 @@
+"""The backbones: whatever answers a question with the tools."""

@@ -1,0 +1,1 @@
+"""From probes of the data to nodes."""

@@ -1,0 +1,49 @@
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from evo.cli import output
+from evo.cli.options import Json
+
+
+def command(
+    sources: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[SOURCE]...", help="A file, folder or URL, or NAME= one. By default, the files here."),
+    ] = None,
+    workload: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Questions, best with their SQL.")] = None,
+    test_share: Annotated[float, typer.Option(min=0, max=1, metavar="SHARE", help="Questions held out.")] = 0.2,
+    include: Annotated[list[str] | None, typer.Option(metavar="PATTERN", help="Take only these tables.")] = None,
+    exclude: Annotated[list[str] | None, typer.Option(metavar="PATTERN", help="Leave out these tables.")] = None,
+    trust: Annotated[bool, typer.Option("--trust", help="Allow the servers and commands that evo.yaml names.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Make a workspace here, or add sources and questions to it."""
+    from evo.sources.protocol import SourceConfig
+    from evo.workspace.create import Request, initialize
+
+    settings = SourceConfig(include=tuple(include or ()), exclude=tuple(exclude or ()))
+    request = Request(
+        sources=sources or (), workloads=workload or (), test_share=test_share, settings=settings, trust=trust
+    )
+    created = initialize(Path.cwd(), request)
+    splits = Counter(question.split for question in created.revision.questions)
+    for text in created.notes:
+        output.note(text, "yellow")
+    if as_json:
+        questions = {split: splits[split] for split in ("build", "gate", "test")}  # type: ignore[index]
+        listed = [{"name": name, "tables": tables} for name, tables in created.tables.items()]
+        return output.emit(
+            {"sources": listed, "questions": questions, "added": len(created.added), "notes": created.notes}
+        )
+    for name, tables in created.tables.items():
+        output.say(f"Source {name}: {output.count(tables, 'table')}")
+    output.say("To take fewer, run again with --include or --exclude PATTERN.", "dim")
+    if splits:
+        shares = f"{splits['build']} build, {splits['gate']} gate, {splits['test']} test"
+        output.say(f"Workload: {output.count(splits.total(), 'question')} ({shares})")
+    else:
+        output.say("No questions yet. To evolve, add some: evo init --workload FILE")
+    return output.say("Next: evo probe", "bold")

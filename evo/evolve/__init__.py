@@ -1,0 +1,1 @@
+"""The loop: diagnose, attribute, patch, gate."""

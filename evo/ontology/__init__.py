@@ -1,0 +1,1 @@
+"""The three layers as frozen values, with their rules and the one way to change them. No I/O."""

@@ -1,0 +1,85 @@
+"""Who wrote each field, and so who may change it: a person outranks an import, that a round, and that a probe."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from evo.ontology.codec import encode
+from evo.ontology.model import Key, Ontology
+from evo.ontology.nodes import Node
+from evo.ontology.patch import Edit, Patch, with_fields
+
+Writer = Literal["probe", "round", "import"]
+RANK = {"nobody": 0, "probe": 1, "round": 2, "import": 3, "person": 4}
+Stamps = dict[str, tuple[str, str]]  # For each field, its writer and the hash of what was written.
+
+
+@dataclass(frozen=True)
+class Lock:
+    """What evo last wrote. Whatever differs from it is a person's."""
+
+    stamps: dict[Key, Stamps] = field(default_factory=dict)
+
+    def writers(self, node: Node) -> dict[str, str]:
+        """The writer of each field that the node has, or had until a person cleared it."""
+        stamps, data = self.stamps.get(node.key, {}), encode(node)
+        return {
+            name: stamps[name][0] if name in stamps and stamps[name][1] == _hash(data.get(name)) else "person"
+            for name in data | stamps
+        }
+
+    def creator(self, key: Key) -> str:
+        return self.stamps.get(key, {}).get("id", ("person",))[0]
+
+    def permit(self, ontology: Ontology, patch: Patch, writer: Writer) -> Patch:
+        """The part of a patch that this writer may make, and that leaves no reference dangling."""
+        permitted = (self._permit(ontology.nodes.get(edit.node.key), edit, writer) for edit in patch)
+        return without_dangling(ontology, (edit for edit in permitted if edit and edit.before != edit.after))
+
+    def stamp(self, patch: Patch, writer: Writer) -> "Lock":
+        stamps = dict(self.stamps)
+        for edit in patch:
+            key = edit.node.key
+            if edit.after is None:
+                stamps.pop(key, None)
+                continue
+            fields = edit.fields
+            kept = {name: stamp for name, stamp in stamps.get(key, {}).items() if name not in fields}
+            stamps[key] = kept | {name: (writer, _hash(new)) for name, (_, new) in fields.items() if new is not None}
+        return Lock({key: entry for key, entry in stamps.items() if entry})
+
+    def _permit(self, current: Node | None, edit: Edit, writer: Writer) -> Edit | None:
+        if current is None:
+            deleted_by_a_person = edit.node.key in self.stamps
+            return None if deleted_by_a_person or edit.before else edit
+        writers = self.writers(current)
+        if current.status == "rejected" or type(current) is not type(edit.node):
+            return None
+        if edit.after is None:
+            may_remove = "person" not in writers.values() and RANK[writers["id"]] <= RANK[writer]
+            return replace(edit, before=current) if may_remove else None
+        if writer == "probe" and writers["id"] != "probe":
+            return None
+        allowed = {n: new for n, (_, new) in edit.fields.items() if RANK[writers.get(n, "nobody")] <= RANK[writer]}
+        return replace(edit, before=current, after=with_fields(current, allowed))
+
+
+def without_dangling(ontology: Ontology, proposed: Iterable[Edit]) -> Patch:
+    """Leave out each edit that needs an absent node, and each removal of a node that is still needed."""
+    edits = {edit.node.key: edit for edit in proposed}
+    while True:
+        result = Patch(tuple(edits.values())).apply(ontology)
+        faulty = set()
+        for node in result:
+            for _, target, _ in node.references():
+                if result.get(target) is None:
+                    faulty.add(("content", target) if ("content", target) in edits else node.key)
+        if not faulty & edits.keys():
+            return Patch(tuple(edits.values()))
+        edits = {key: edit for key, edit in edits.items() if key not in faulty}
+
+
+def _hash(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:8]

@@ -1,0 +1,147 @@
+"""Plain data to frozen dataclasses and back, checked against their annotations."""
+
+from collections.abc import Callable
+from dataclasses import MISSING, fields, is_dataclass
+from functools import cache
+from types import NoneType, UnionType
+from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+
+from evo.errors import EvoError, suggest
+
+T = TypeVar("T")
+Reader = Callable[[Any], Any]
+_WANTED = {str: "text", bool: "true or false", int: "a whole number", float: "a number"}
+_WRITTEN_LAST = ("status", "extra")
+
+
+class ShapeError(EvoError):
+    """Data of the wrong shape. `path` holds the keys and positions that lead to it."""
+
+    def __init__(self, cause: str, fix: str, *path: str | int) -> None:
+        super().__init__(cause, fix)
+        self.path = path
+
+    def __str__(self) -> str:
+        return f"{self.located} {self.fix}"
+
+    @property
+    def located(self) -> str:
+        keys = ".".join(str(step) for step in self.path if isinstance(step, str))
+        return f"In `{keys}`: {self.cause}" if keys else self.cause
+
+
+def decode(cls: type[T], data: Any) -> T:
+    return _reader(cls)(data)  # type: ignore[arg-type]
+
+
+def encode(value: Any) -> Any:
+    """Plain data, without the fields that hold their default."""
+    if is_dataclass(value):
+        held = ((name, key, getattr(value, name), default) for name, key, default in _layout(type(value)))  # type: ignore[arg-type]
+        data = {key: encode(item) for _, key, item, default in held if item != default}
+        return data | data.pop("extra", {})
+    if isinstance(value, tuple | list):
+        return [encode(item) for item in value]
+    if isinstance(value, dict):
+        return {str(key): encode(item) for key, item in value.items()}
+    return value
+
+
+def keys_of(cls: type) -> list[str]:
+    return [key for _, key, _ in _layout(cls) if key != "extra"]
+
+
+@cache
+def _layout(cls: type) -> list[tuple[str, str, Any]]:
+    ordered = sorted(fields(cls), key=lambda field: field.name in _WRITTEN_LAST)
+    defaults = [f.default if f.default_factory is MISSING else f.default_factory() for f in ordered]
+    return [(f.name, f.name.rstrip("_"), default) for f, default in zip(ordered, defaults)]
+
+
+@cache
+def _reader(hint: Any) -> Reader:
+    origin, arguments = get_origin(hint), get_args(hint)
+    if hint is Any:
+        return encode
+    if isinstance(hint, type) and is_dataclass(hint):
+        return _record_reader(hint)
+    if origin is Literal:
+        return lambda value: _choice(value, arguments)
+    if origin in (Union, UnionType):
+        readers = [_reader(option) for option in arguments if option is not NoneType]
+        return lambda value: _first_that_fits(value, readers)
+    if origin is tuple:
+        return lambda value: _sequence(value, _reader(arguments[0]))
+    if origin is dict:
+        return lambda value: {key: _at(key, _reader(arguments[1]), item) for key, item in _keyed(value).items()}
+    return lambda value: _scalar(value, hint)
+
+
+def _record_reader(cls: type) -> Reader:
+    hints = get_type_hints(cls)
+    known = {key: (name, _reader(hints[name])) for name, key, _ in _layout(cls) if key != "extra"}
+    required = [key for _, key, default in _layout(cls) if default is MISSING]
+
+    def read(data: Any) -> Any:
+        values: dict[str, Any] = {}
+        for key, value in _keyed(data).items():
+            if key in known:
+                if value is not None:
+                    values[known[key][0]] = _at(key, known[key][1], value)
+            elif "extra" in hints and all(name in data for name in required):
+                values.setdefault("extra", {})[key] = encode(value)
+            else:
+                raise ShapeError(f"unknown field `{key}`.", suggest(key, known), key)
+        for key in required:
+            if data.get(key) is None:
+                raise ShapeError(f"the field `{key}` is missing.", "Add it.")
+        return cls(**values)
+
+    return read
+
+
+def _at(step: str | int, read: Reader, value: Any) -> Any:
+    try:
+        return read(value)
+    except ShapeError as error:
+        raise ShapeError(error.cause, error.fix, step, *error.path) from None
+
+
+def _keyed(value: Any) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise ShapeError(f"expected fields, found {_shown(value)}.", "Write them as `name: value`.")
+    return value
+
+
+def _sequence(value: Any, read: Reader) -> tuple[Any, ...]:
+    if not isinstance(value, list | tuple):
+        raise ShapeError(f"expected a list, found {_shown(value)}.", "Write it as [a, b], or one `- item` a line.")
+    return tuple(_at(position, read, item) for position, item in enumerate(value))
+
+
+def _choice(value: Any, options: tuple[str, ...]) -> Any:
+    if value not in options:
+        raise ShapeError(f"{_shown(value)} is not allowed.", suggest(str(value), options))
+    return value
+
+
+def _first_that_fits(value: Any, readers: list[Reader]) -> Any:
+    for read in readers[:-1]:
+        try:
+            return read(value)
+        except ShapeError:
+            continue
+    return readers[-1](value)
+
+
+def _scalar(value: Any, wanted: type) -> Any:
+    if type(value) is wanted or (type(value), wanted) == (int, float):
+        return value
+    if (type(value), wanted) == (int, str):
+        return str(value)
+    fix = "Put it in quotes." if wanted is str else "Correct the value."
+    raise ShapeError(f"expected {_WANTED[wanted]}, found {_shown(value)}.", fix)
+
+
+def _shown(value: Any) -> str:
+    return "fields" if isinstance(value, dict) else "a list" if isinstance(value, list) else f"`{str(value)[:60]}`"

@@ -1,0 +1,47 @@
+"""The schema and tool layers that hold wherever a workspace says nothing."""
+
+from evo.ontology.nodes import Description, Node, RelationType
+from evo.ontology.weights import WEIGHTS
+
+MANIFEST_LIMIT = 2000
+DEFINITIONS_LIMIT = 6000
+
+SETTINGS: dict[str, tuple[bool | float, str]] = WEIGHTS | {
+    "resolve.examples": (3, "How many similar verified queries come along."),
+    "resolve.values": (12, "How many of a column's codes are listed."),
+    "resolve.evidence": (False, "Show the query behind each claim in the text, and not only in the structured result."),
+    "checks.fan_out": (True, "Warn when a join repeats the values that a SUM or AVG adds up."),
+    "checks.missing_filter": (True, "Warn when a metric's column is aggregated without its required filter."),
+    "checks.unknown_value": (True, "Warn when a column does not hold the literal that it is compared with."),
+    "checks.unknown_join": (True, "Warn when two tables are joined otherwise than the ontology knows."),
+}
+
+_RELATION_TYPES = (
+    RelationType(id="association", description="The two belong together. With `join`, their tables join."),
+    RelationType(id="hierarchy", description="`from` is a kind of `to`.", acyclic=True),
+    RelationType(id="composition", description="`from` is a part of `to`.", acyclic=True),
+    RelationType(id="equivalence", description="The two mean the same.", inverse="equivalence"),
+    RelationType(id="derivation", description="`from` is computed from `to`.", acyclic=True),
+)
+
+_TEXTS = {
+    "manifest": (
+        "This server knows what the team's data means: its tables, joins, metrics, conventions and verified queries. "
+        "For each question, first call browse with the whole question. Then call resolve with the ids that fit, and "
+        "the question as context. Follow the required filters and conventions that come back, and adapt a verified "
+        "query where one is close. Then run your SQL with run_sql, and heed its warnings. If browse calls a phrase "
+        "ambiguous, ask which is meant."
+    ),
+    "browse": "Find the terms, columns, joins and stored values that a question needs. Call it first, with the "
+    "whole question.",
+    "resolve": "Get the SQL, required filters, conventions, join path and verified queries for ids from browse. Pass "
+    "the question as context.",
+    "run_sql": "Run one read-only query in the source's own dialect. Warnings point at SQL that runs but is likely "
+    "wrong.",
+    "metric": "Compute metrics by dimensions, with their required filters and without double counting. Prefer it to "
+    "writing SQL for a known metric.",
+    "read": "Read a passage of a document, by an id from browse.",
+    "feedback": "Record how a question ended, once the user has said whether the answer is right.",
+}
+
+DEFAULTS: tuple[Node, ...] = (*_RELATION_TYPES, *(Description(id=name, text=text) for name, text in _TEXTS.items()))

@@ -1,0 +1,59 @@
+"""An ontology: the nodes of all three layers."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TypeVar
+
+from evo.ontology.defaults import DEFAULTS, SETTINGS
+from evo.ontology.nodes import Layer, Node, Setting
+
+N = TypeVar("N", bound=Node)
+Key = tuple[Layer, str]
+
+
+@dataclass(frozen=True)
+class Ontology:
+    """Holds the nodes as written, of any status. `tools.graph.Graph` is the view that agents get."""
+
+    nodes: dict[Key, Node] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, nodes: Iterable[Node]) -> "Ontology":
+        return cls({node.key: node for node in nodes})
+
+    def __iter__(self) -> Iterator[Node]:
+        return iter(self.nodes.values())
+
+    def get(self, id: str) -> Node | None:
+        """The content node of this id."""
+        return self.nodes.get(("content", id))
+
+    def all(self, family: type[N]) -> dict[str, N]:
+        """One family by id, in id order, with the defaults that the workspace does not replace."""
+        return self._families[family]  # type: ignore[return-value]
+
+    def active(self, family: type[N]) -> dict[str, N]:
+        return {id: node for id, node in self.all(family).items() if node.status == "active"}
+
+    def setting(self, name: str) -> float:
+        node = self.nodes.get(("tools", name))
+        return node.value if isinstance(node, Setting) and node.status == "active" else SETTINGS[name][0]
+
+    @cached_property
+    def referrers(self) -> dict[str, list[Node]]:
+        """For a content id, the nodes that name it."""
+        found = defaultdict(list)
+        for node in self:
+            for _, target, _ in node.references():
+                found[target].append(node)
+        return dict(found)
+
+    @cached_property
+    def _families(self) -> dict[type, dict[str, Node]]:
+        families: dict[type, dict[str, Node]] = defaultdict(dict)
+        nodes = {node.key: node for node in DEFAULTS} | self.nodes
+        for key in sorted(nodes):
+            families[type(nodes[key])][key[1]] = nodes[key]
+        return families

@@ -1,0 +1,217 @@
+"""The families of nodes in each layer. Fields are written to YAML in the order given here."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal, get_args
+
+from evo.ontology.names import Table
+
+Layer = Literal["content", "schema", "tools"]
+LAYERS: tuple[Layer, ...] = get_args(Layer)
+Status = Literal["active", "draft", "rejected"]
+TermKind = Literal["entity", "dimension", "measure", "metric", "filter", "concept", "topic"]
+ConstraintKind = Literal["required_filter", "unit", "grain", "values", "convention", "caveat", "observation"]
+SqlKind = Literal["count", "sum", "avg", "extreme", "ratio", "top", "group", "distinct", "join", "date", "list"]
+Cardinality = Literal["many_to_one", "one_to_one", "many_to_many"]
+FORMULA_PART = re.compile(r"\{([^{}]+)\}")
+
+# The field that holds the id, the id, and the families that it may belong to.
+Reference = tuple[str, str, tuple[str, ...]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Node:
+    family: ClassVar[str]
+    layer: ClassVar[Layer] = "content"
+    refers: ClassVar[dict[str, tuple[str, ...]]] = {}
+
+    id: str
+    status: Status = "active"
+    extra: dict[str, Any] = field(default_factory=dict)  # Fields that the schema layer declares.
+
+    @property
+    def key(self) -> tuple[Layer, str]:
+        return self.layer, self.id
+
+    def references(self) -> Iterator[Reference]:
+        for name, families in self.refers.items():
+            value = getattr(self, name)
+            for target in (value,) if isinstance(value, str) else value:
+                yield name.rstrip("_"), target, families
+
+
+@dataclass(frozen=True, kw_only=True)
+class Term(Node):
+    family = "terms"
+    refers: ClassVar = {"members": ("terms",), "evidence": ("evidence",)}
+
+    kind: TermKind
+    name: str
+    aliases: tuple[str, ...] = ()
+    definition: str = ""
+    formula: str = ""  # A metric made of others: "{net_revenue} / {order_count}".
+    members: tuple[str, ...] = ()  # The tables and terms of a topic.
+    evidence: tuple[str, ...] = ()
+
+    def references(self) -> Iterator[Reference]:
+        yield from super().references()
+        yield from (("formula", part, ("terms",)) for part in FORMULA_PART.findall(self.formula))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mapping(Node):
+    family = "mappings"
+    refers: ClassVar = {"term": ("terms",), "evidence": ("evidence",)}
+
+    term: str
+    source: str
+    catalog: str = ""
+    schema: str = ""
+    table: str = ""
+    column: str = ""
+    type: str = ""
+    expression: str = ""
+    document: str = ""
+    passage: str = ""
+    personal: bool = False  # The column looks personal, so its values stay out of git.
+    evidence: tuple[str, ...] = ()
+
+    @property
+    def place(self) -> Table:
+        return Table(self.source, self.table, self.schema, self.catalog)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Constraint(Node):
+    family = "constraints"
+    refers: ClassVar = {"applies_to": ("terms", "mappings"), "evidence": ("evidence",)}
+
+    kind: ConstraintKind
+    applies_to: tuple[str, ...] = ()
+    source: str = ""  # With no `applies_to`, it holds for this whole source.
+    when: tuple[SqlKind, ...] = ()  # It holds only for these kinds of SQL.
+    statement: str
+    catalog: str = ""
+    schema: str = ""
+    table: str = ""
+    filter: str = ""
+    columns: tuple[str, ...] = ()  # The key of a grain.
+    evidence: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Join:
+    from_columns: tuple[str, ...]
+    to_columns: tuple[str, ...]
+    cardinality: Cardinality
+
+
+@dataclass(frozen=True, kw_only=True)
+class Relation(Node):
+    """A hierarchy runs from child to parent, a composition from part to whole, a derivation from result to input."""
+
+    family = "relations"
+    refers: ClassVar = {"from_": ("terms",), "to": ("terms",), "evidence": ("evidence",)}
+
+    type: str
+    from_: str
+    to: str
+    statement: str = ""
+    join: Join | None = None
+    evidence: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Expect:
+    """What a query's result must show. With nothing set, the claim is that it runs."""
+
+    runs: bool = False
+    unique: bool = False  # No row comes twice.
+    contains: tuple[Any, ...] = ()  # The first column holds each of these.
+    codes: tuple[Any, ...] = ()  # The first column holds these and no others.
+    min_match: float | None = None  # The one value returned, a share from 0 to 1, is at least this.
+    quote: str = ""  # The text returned holds these words.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evidence(Node):
+    family = "evidence"
+
+    kind: Literal["probe", "example"] = "probe"
+    source: str
+    question: str = ""
+    query: str
+    expect: Expect = Expect()
+    sampled: bool = False  # The claim was drawn from part of the table.
+    observed: Any = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class RelationType(Node):
+    family = "relation_types"
+    layer = "schema"
+
+    description: str = ""
+    from_kinds: tuple[TermKind, ...] = ()  # Empty allows any kind.
+    to_kinds: tuple[TermKind, ...] = ()
+    acyclic: bool = False
+    transitive: bool = False
+    inverse: str = ""  # Serve each relation from its other end too, under this name.
+    inherit_constraints: bool = False  # `from` obeys the constraints of `to`.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Field(Node):
+    """A field that content nodes may carry beside the built-in ones. Its id is its name."""
+
+    family = "fields"
+    layer = "schema"
+
+    of: tuple[Literal["terms", "mappings", "constraints", "relations", "evidence"], ...]
+    description: str = ""
+    type: Literal["text", "number", "boolean", "list"] = "text"
+    from_evidence: Literal["observed", "query"] | None = None  # Computed when served, and never written.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Description(Node):
+    """What the agent reads about the built-in tool of this id, or the text of the `manifest`."""
+
+    family = "descriptions"
+    layer = "tools"
+
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setting(Node):
+    family = "settings"
+    layer = "tools"
+
+    value: bool | float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Parameter:
+    name: str
+    type: Literal["text", "integer", "number", "boolean", "date"]
+    description: str = ""
+    default: Any = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SavedQuery(Node):
+    """A read-only query that is offered as a tool of its own. `:name` in the SQL stands for a parameter."""
+
+    family = "queries"
+    layer = "tools"
+
+    description: str
+    source: str
+    sql: str
+    parameters: tuple[Parameter, ...] = ()
+
+
+_CLASSES = (Term, Mapping, Constraint, Relation, Evidence, RelationType, Field, Description, Setting, SavedQuery)
+FAMILIES: dict[str, type[Node]] = {cls.family: cls for cls in _CLASSES}

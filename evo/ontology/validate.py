@@ -1,0 +1,156 @@
+"""The schema layer, enforced: one rule a function."""
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
+from typing import NamedTuple
+
+from evo.errors import suggest
+from evo.ontology.codec import keys_of
+from evo.ontology.defaults import DEFAULTS, MANIFEST_LIMIT, SETTINGS
+from evo.ontology.model import Ontology
+from evo.ontology.nodes import (
+    FORMULA_PART,
+    Constraint,
+    Description,
+    Evidence,
+    Field,
+    Mapping,
+    Node,
+    Relation,
+    RelationType,
+    SavedQuery,
+    Setting,
+    Term,
+)
+
+_TYPES: dict[str, tuple[type, ...]] = {"text": (str,), "number": (int, float), "boolean": (bool,), "list": (list,)}
+_BUILT_IN_TOOLS = [node.id for node in DEFAULTS if isinstance(node, Description)]
+
+
+class Problem(NamedTuple):
+    node: Node
+    field: str
+    cause: str
+    fix: str
+
+
+def problems(ontology: Ontology, sources: Collection[str]) -> Iterator[Problem]:
+    for node in ontology:
+        source = getattr(node, "source", "")
+        if source and source not in sources:
+            fix = f"{suggest(source, sources)} Or add it with `evo init`."
+            yield Problem(node, "source", f"`{node.id}` names the source `{source}`, which evo.yaml lacks.", fix)
+    for rule in _RULES:
+        yield from rule(ontology)
+
+
+def _declared_fields(ontology: Ontology) -> Iterator[Problem]:
+    declared = ontology.active(Field)
+    for node in (node for node in ontology if node.extra):
+        allowed = {name: field for name, field in declared.items() if node.family in field.of}
+        for name, value in node.extra.items():
+            if name not in allowed:
+                fix = suggest(name, [*keys_of(type(node)), *allowed]) + " Or declare it in ontology/schema/."
+                yield Problem(node, name, f"`{node.id}` has the unknown field `{name}`.", fix)
+            elif type(value) not in _TYPES[allowed[name].type]:
+                cause = f"`{name}` of `{node.id}` must be of type {allowed[name].type}."
+                yield Problem(node, name, cause, "Correct the value, or the type in ontology/schema/.")
+
+
+def _references(ontology: Ontology) -> Iterator[Problem]:
+    for node in ontology:
+        for name, target, families in node.references():
+            found = ontology.get(target)
+            if found is None or found.family not in families:
+                cause = f"`{node.id}` refers to `{target}`, which is not among the {' or '.join(families)}."
+                known = (other.id for other in ontology if other.family in families)
+                yield Problem(node, name, cause, f"{suggest(target, known)} Or remove the reference.")
+
+
+def _relations(ontology: Ontology) -> Iterator[Problem]:
+    types, terms = ontology.active(RelationType), ontology.all(Term)
+    for node in ontology.all(Relation).values():
+        if node.type not in types:
+            fix = f"{suggest(node.type, types)} Or declare it in ontology/schema/."
+            yield Problem(node, "type", f"`{node.id}` has the unknown relation type `{node.type}`.", fix)
+            continue
+        declared = types[node.type]
+        for end, id, kinds in (("from", node.from_, declared.from_kinds), ("to", node.to, declared.to_kinds)):
+            if kinds and id in terms and terms[id].kind not in kinds:
+                cause = f"`{node.id}` links the {terms[id].kind} `{id}`, which `{node.type}` does not allow."
+                yield Problem(node, end, cause, f"Link a term of kind {' or '.join(kinds)}.")
+        if node.join and not 0 < len(node.join.from_columns) == len(node.join.to_columns):
+            yield Problem(node, "join", f"The columns of `{node.id}` do not pair up.", "List as many on each side.")
+
+
+def _cycles(ontology: Ontology) -> Iterator[Problem]:
+    acyclic = {id for id, declared in ontology.active(RelationType).items() if declared.acyclic}
+    graphs: dict[str, dict[tuple[str, str], Node]] = {}
+    for node in ontology.all(Relation).values():
+        if node.type in acyclic and node.status != "rejected":
+            graphs.setdefault(node.type, {})[node.from_, node.to] = node
+    for term in ontology.all(Term).values():
+        for part in FORMULA_PART.findall(term.formula):
+            graphs.setdefault("formula", {})[term.id, part] = term
+    for name, edges in graphs.items():
+        sorter: TopologicalSorter[str] = TopologicalSorter()
+        for start, end in edges:
+            sorter.add(end, start)
+        try:
+            sorter.prepare()
+        except CycleError as error:
+            cycle = error.args[1]
+            last = edges[list(pairwise(cycle))[-1]]
+            yield Problem(last, "id", f"There is a {name} cycle: {' -> '.join(cycle)}.", "Remove one of its links.")
+
+
+def _completeness(ontology: Ontology) -> Iterator[Problem]:
+    for node in ontology:
+        lacks = ""
+        match node:
+            case Node(id=""):
+                lacks = "an `id`"
+            case Mapping() if not node.table and not node.document:
+                lacks = "`table` or `document`"
+            case Mapping() if node.column and node.expression:
+                lacks = "just one of `column` and `expression`"
+            case Constraint() if not node.applies_to and not node.source:
+                lacks = "`applies_to` or `source`"
+            case Constraint(kind="required_filter", filter=""):
+                lacks = "a `filter`"
+            case Evidence(kind="example", question=""):
+                lacks = "a `question`"
+        if lacks:
+            yield Problem(node, "id", f"`{node.id}` is incomplete.", f"Give it {lacks}.")
+
+
+def _tool_layer(ontology: Ontology) -> Iterator[Problem]:
+    for setting in ontology.all(Setting).values():
+        if setting.id not in SETTINGS:
+            yield Problem(setting, "id", f"There is no setting `{setting.id}`.", suggest(setting.id, SETTINGS))
+        elif (switch := isinstance(SETTINGS[setting.id][0], bool)) != isinstance(setting.value, bool) or not (
+            0 <= setting.value <= 100
+        ):
+            fix = "Use true or false." if switch else "Use a number from 0 to 100."
+            yield Problem(setting, "value", f"`{setting.id}` cannot be {setting.value}.", fix)
+    for text in ontology.all(Description).values():
+        if text.id not in _BUILT_IN_TOOLS:
+            yield Problem(text, "id", f"There is no built-in tool `{text.id}`.", suggest(text.id, _BUILT_IN_TOOLS))
+        elif len(text.text) > MANIFEST_LIMIT:
+            yield Problem(text, "text", f"`{text.id}` is over {MANIFEST_LIMIT:,} characters.", "Shorten it.")
+    for query in ontology.all(SavedQuery).values():
+        if query.id in (*_BUILT_IN_TOOLS, "answer") or not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,47}", query.id):
+            fix = "Use up to 48 letters, digits and underscores, and no built-in tool's name."
+            yield Problem(query, "id", f"`{query.id}` cannot name a tool.", fix)
+
+
+_RULES: tuple[Callable[[Ontology], Iterator[Problem]], ...] = (
+    _declared_fields,
+    _references,
+    _relations,
+    _cycles,
+    _completeness,
+    _tool_layer,
+)

@@ -1,0 +1,1 @@
+"""What a reviewer reads: diffs, checks, pull requests and the report."""

@@ -1,0 +1,1 @@
+"""The user's data, read through one small protocol."""

@@ -1,0 +1,33 @@
+"""The table and column names of one source, found however a person or a query spells their case."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+from evo.ontology.names import Column, Table
+
+
+class Catalog:
+    def __init__(self, dialect: str, columns: Mapping[Table, Iterable[str]]) -> None:
+        self.dialect = dialect
+        self.columns = {table: tuple(names) for table, names in columns.items()}
+        self._named: dict[str, list[Table]] = defaultdict(list)
+        for table in self.columns:
+            self._named[table.name.lower()].append(table)
+
+    def table(self, name: str, schema: str = "", catalog: str = "") -> Table | None:
+        """The table meant. Where several fit, the exact spelling wins, and then the engine's default schema."""
+        fitting = [
+            table
+            for table in self._named.get(name.lower(), ())
+            if all(
+                not a or not b or a.lower() == b.lower() for a, b in ((schema, table.schema), (catalog, table.catalog))
+            )
+        ]
+        exact = [table for table in fitting if table.name == name] or fitting
+        usual = [table for table in exact if table.schema in ((schema,) if schema else ("public", "main"))] or exact
+        return usual[0] if len(usual) == 1 else None
+
+    def column(self, table: Table, name: str) -> Column | None:
+        names = self.columns.get(table, ())
+        found = name if name in names else next((known for known in names if known.lower() == name.lower()), None)
+        return None if found is None else Column(table, found)

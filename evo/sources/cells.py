@@ -1,0 +1,32 @@
+"""A driver's values as JSON and YAML can hold them."""
+
+import datetime
+import math
+from decimal import Decimal
+from typing import Any
+
+MAX_CELL = 1000
+
+
+def plain(value: Any) -> Any:
+    """Decimals and integers past 2^53 become strings, since a JSON client would round them. Huge cells are cut."""
+    match value:
+        case None | bool():
+            return value
+        case int():
+            return value if abs(value) <= 2**53 else str(value)
+        case float():
+            return value if math.isfinite(value) else str(value)
+        case str():
+            return value if len(value) <= MAX_CELL else f"{value[:MAX_CELL]}… ({len(value):,} characters)"
+        case Decimal():
+            return format(value, "f")
+        case datetime.datetime():
+            return value.isoformat(sep=" ")
+        case bytes() | bytearray() | memoryview():
+            return f"<{len(value):,} bytes>"
+        case list() | tuple() if len(str(value)) <= MAX_CELL:
+            return [plain(item) for item in value]
+        case dict() if len(str(value)) <= MAX_CELL:
+            return {str(key): plain(item) for key, item in value.items()}
+    return plain(str(value))

@@ -1,0 +1,72 @@
+"""Which engine reads what, and the open sources of a workspace."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from evo.errors import EvoError, suggest
+from evo.ontology.names import make_id
+from evo.sources import files, servers
+from evo.sources.protocol import Location, SourceConfig
+
+if TYPE_CHECKING:
+    from evo.sources.source import Source
+
+
+def describe(argument: str, root: Path) -> tuple[str, SourceConfig, list[str]]:
+    """A SOURCE argument of `evo init` as a name, its entry for evo.yaml, and notes for the user."""
+    name, _, where = argument.partition("=") if "=" in argument and not Path(argument).exists() else ("", "", argument)
+    if "://" in name:  # The `=` belongs to the URL's options.
+        name, where = "", argument
+    if "://" in where or where.startswith("${"):
+        default, url, notes = servers.describe(where, name)
+        return name or default, SourceConfig(url=url), notes
+    path = Path(where).expanduser().absolute()
+    if not path.exists():
+        raise EvoError("No such file or folder.", "Check the path.", file=where)
+    stored = path.relative_to(root) if path.is_relative_to(root) else path
+    return name or path.stem, SourceConfig(path=stored.as_posix()), []
+
+
+class Sources(Mapping[str, "Source"]):
+    """Each source is opened when it is first used. `authorize` raises for a server that the user has not chosen."""
+
+    def __init__(
+        self,
+        configs: dict[str, SourceConfig],
+        root: Path,
+        cache_folder: Path,
+        seconds: float,
+        authorize: Callable[[str], None],
+    ) -> None:
+        self.locations = {name: Location(name, c, root, cache_folder / make_id(name)) for name, c in configs.items()}
+        self._seconds, self._authorize = seconds, authorize
+        self._open = cache(self._connect)
+
+    def _connect(self, name: str) -> "Source":
+        from evo.sources.source import Source
+
+        if name not in self.locations:
+            raise EvoError(f"There is no source `{name}`.", suggest(name, self.locations))
+        location = self.locations[name]
+        if location.config.url:
+            self._authorize(location.config.url)
+        return Source(location, (servers if location.config.url else files).engine(location), self._seconds)
+
+    def dialect(self, name: str) -> str:
+        """Known without opening the source or importing its driver."""
+        location = self.locations[name]
+        return (servers if location.config.url else files).dialect(location)
+
+    def __getitem__(self, name: str) -> "Source":
+        return self._open(name)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.locations
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.locations)
+
+    def __len__(self) -> int:
+        return len(self.locations)

@@ -1,0 +1,1 @@
+"""What an agent can call. The command line, the MCP server and the built-in agent share this code."""

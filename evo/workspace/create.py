@@ -1,0 +1,118 @@
+"""`evo init`: making a workspace, or adding sources and questions to one."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from evo.errors import EvoError, UnreachableError
+from evo.ontology.codec import decode, encode
+from evo.ontology.defaults import DEFAULTS
+from evo.ontology.names import slug
+from evo.ontology.patch import Patch
+from evo.sources.files import discover
+from evo.sources.protocol import SourceConfig
+from evo.sources.registry import describe
+from evo.workspace.config import CONFIG, with_sources
+from evo.workspace.git import Repository
+from evo.workspace.revision import Revision
+from evo.workspace.workload import TEST_SHARE, Question, read_questions, settle
+from evo.workspace.workspace import Workspace
+from evo.workspace.yaml_edit import edit_lists
+
+_IGNORE = b"# These hold rows of data.\nruns/\nlive/\n"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    sources: Sequence[str] = ()
+    workloads: Sequence[Path] = ()
+    test_share: float = TEST_SHARE
+    settings: SourceConfig = field(default_factory=SourceConfig)  # Set on each source named, or else on all.
+    trust: bool = False
+
+
+@dataclass(frozen=True)
+class Created:
+    workspace: Workspace
+    revision: Revision
+    tables: dict[str, int]  # By source.
+    added: list[Question]
+    notes: list[str]
+
+
+def initialize(root: Path, request: Request) -> Created:
+    """Nothing is written unless every source and workload can be read."""
+    workspace = Workspace(root)
+    fresh = not (root / CONFIG).exists()
+    given = {path.resolve() for path in request.workloads}
+    found = [str(path) for path in discover(root) if path.resolve() not in given] if fresh else []
+    described = [describe(argument, workspace.root) for argument in request.sources or found]
+    if fresh and not described:
+        raise EvoError("There are no data files in this folder.", "Name a source: `evo init FILE|FOLDER|URL`.")
+    workspace.git = Repository(workspace.root, create=True)
+    with workspace.exclusive():
+        old = workspace.at()
+        known = {} if fresh else old.config.sources
+        named = _named(described, known)
+        chosen = {
+            name: decode(SourceConfig, encode(c) | encode(request.settings)) for name, c in (named or known).items()
+        }
+        new = old.with_files({CONFIG: with_sources(old.files.get(CONFIG), chosen)} if chosen != known else {})
+        if fresh:
+            new = new.patched(Patch.put(new.ontology, DEFAULTS), "probe").with_files(
+                {"trajectories/.gitignore": _IGNORE}
+            )
+        for source in (new.config.sources if request.trust else named).values():
+            if source.url:
+                workspace.trust(source.url)
+        for agent in new.config.agents.values() if request.trust else ():
+            workspace.trust(shlex.join(agent.command))
+        notes = [note for _, _, said in described for note in said]
+        tables = _count_tables(workspace, new, set(named), notes)
+        before = {question.identity for question in new.questions}
+        for path in request.workloads:
+            new = _with_workload(new, path, request.test_share)
+        workspace.write(old, new)
+    return Created(workspace, new, tables, [q for q in new.questions if q.identity not in before], notes)
+
+
+def _named(
+    described: list[tuple[str, SourceConfig, list[str]]], known: dict[str, SourceConfig]
+) -> dict[str, SourceConfig]:
+    named: dict[str, SourceConfig] = {}
+    for name, source, _ in described:
+        other = named.get(name) or known.get(name)
+        if other and (other.path, other.url) != (source.path, source.url):
+            fix = f"Give it another name, as NAME=SOURCE, or change `{name}` in {CONFIG}."
+            raise EvoError(f"Two different sources would be named `{name}`.", fix)
+        named[name] = source
+    return named
+
+
+def _count_tables(workspace: Workspace, revision: Revision, named: set[str], notes: list[str]) -> dict[str, int]:
+    sources, tables = workspace.sources(revision.config), {}
+    for name in sources:
+        try:
+            tables[name] = len(sources[name].tables())
+        except UnreachableError as error:
+            if name in named:
+                raise
+            notes.append(f"The source `{name}` cannot be reached: {error}")
+        if tables.get(name) == 0:
+            fix = "Check that it is the right one, and what --include and --exclude leave."
+            raise EvoError(f"The source `{name}` is empty: it has no tables.", fix)
+    return tables
+
+
+def _with_workload(revision: Revision, path: Path, test_share: float) -> Revision:
+    if not path.is_file():
+        raise EvoError("No such workload file.", "Check the path.", file=path)
+    read = read_questions(path.read_bytes(), path, revision.config.sources)
+    if not read:
+        raise EvoError("The workload is empty.", "Each entry needs a `question`, and at best its `sql`.", file=path)
+    target = f"workloads/{slug(path.stem)}.yaml"
+    added = {question.id: encode(question) for question in settle(read, revision.questions, test_share)}
+    if not added:
+        return revision
+    return revision.with_files({target: edit_lists(revision.files.get(target, b""), {"questions": added}, target)})

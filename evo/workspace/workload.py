@@ -1,0 +1,136 @@
+"""Questions, and the split that each belongs to."""
+
+import hashlib
+import json
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from evo.errors import EvoError, suggest
+from evo.workspace.yaml_text import FORMAT, MAX_BYTES, check_version, load, read_as
+
+Split = Literal["build", "gate", "test"]
+SHEETS = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods")
+SUFFIXES = (".yaml", ".yml", ".json", ".jsonl", *SHEETS)
+TEST_SHARE = 0.2
+GATE_SHARE = 0.3
+
+# The names that BIRD, Spider and defog use. Other keys are ignored.
+_SYNONYMS = {"db_id": "source", "db_name": "source", "query": "sql", "evidence": "hint", "instructions": "hint"}
+_KEYS = ("id", "question", "source", "sql", "answer", "checklist", "hint", "split")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Question:
+    id: str = ""
+    question: str
+    source: str = ""
+    sql: str = ""
+    answer: str = ""
+    checklist: tuple[str, ...] = ()
+    hint: str = ""
+    split: Split | None = None
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        return self.source, squeeze(self.question)
+
+
+def squeeze(text: str) -> str:
+    """Text without the differences of case and spacing that leave a question or a query the same."""
+    return " ".join(text.lower().split()).rstrip("; ")
+
+
+def read_questions(raw: bytes, file: Path, sources: Collection[str]) -> list[Question]:
+    questions = []
+    for line, record in _records(raw, file):
+        if not isinstance(record, dict):
+            record = {"question": record}
+        question = read_as(Question, _known_fields(record), file, line)
+        source = question.source or (next(iter(sources)) if len(sources) == 1 else "")
+        if source and source not in sources:
+            fix = f"{suggest(source, sources)} Or add it with `evo init {source}=PATH`."
+            raise EvoError(f"A question names the unknown source `{source}`.", fix, file=file, line=line)
+        if question.sql and not source:
+            fix = f"Give it a `source`. {suggest('', sources)}"
+            raise EvoError("A question has SQL, and there are several sources.", fix, file=file, line=line)
+        questions.append(replace(question, source=source))
+    return questions
+
+
+def settle(new: Iterable[Question], settled: Iterable[Question] = (), test_share: float = TEST_SHARE) -> list[Question]:
+    """The questions that `settled` lacks, each with an id and a split. Questions with the same SQL share a split."""
+    new, settled = list(new), list(settled)
+    seen, ids = {q.identity for q in settled}, {q.id for q in settled}
+    splits = {_group(q): q.split for q in reversed([*settled, *new]) if q.split}
+    result = []
+    for question in new:
+        if question.identity in seen:
+            continue
+        digest = hashlib.sha256(json.dumps(question.identity).encode()).hexdigest()
+        id = question.id if question.id and question.id not in ids else f"q{digest[:10]}"
+        split = question.split or splits.get(_group(question)) or _split(_group(question), test_share)
+        result.append(replace(question, id=id, split=split))
+        seen.add(question.identity)
+        ids.add(id)
+    return result
+
+
+def _group(question: Question) -> str:
+    return squeeze(question.sql or question.question)
+
+
+def _split(group: str, test_share: float) -> Split:
+    digest = hashlib.sha256(group.encode()).digest()
+    held_out, gated = (int.from_bytes(digest[start : start + 4]) / 2**32 for start in (0, 4))
+    return "test" if held_out < test_share else "gate" if gated < GATE_SHARE else "build"
+
+
+def _known_fields(record: dict[str, Any]) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for given, value in record.items():
+        key = _SYNONYMS.get(given.lower(), given.lower())
+        # Spider keeps a parse tree under `sql`, beside the text under `query`.
+        if key not in _KEYS or value in (None, "") or (key == "sql" and isinstance(value, dict)):
+            continue
+        if key == "checklist":
+            fields[key] = re.split(r"\s*\n\s*", value.strip()) if isinstance(value, str) else value
+        else:
+            text = value.strip() if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            fields[key] = text.lower() if key == "split" else text.replace("\r\n", "\n")
+    return fields
+
+
+def _records(raw: bytes, file: Path) -> list[tuple[int | None, Any]]:
+    from evo.sources.tabular import read_records, read_text
+
+    suffix = file.suffix.lower()
+    if suffix not in SUFFIXES:
+        raise EvoError(
+            "A workload is YAML, JSON, JSON Lines, CSV or Excel.", "Name the file for its format.", file=file
+        )
+    if len(raw) > MAX_BYTES:
+        raise EvoError(f"It is over {MAX_BYTES // 10**6} MB.", "Split it into several files.", file=file)
+    if suffix in SHEETS:
+        return list(read_records(raw, file))
+    text = read_text(raw, file)
+    if suffix == ".jsonl":
+        lines = enumerate(text.split("\n"), start=1)
+        return [(number, _json(line, file, number)) for number, line in lines if line.strip()]
+    data = _json(text, file, 1) if suffix == ".json" else load(text, file) or []
+    if isinstance(data, dict) and "questions" in data:
+        check_version(data.get("version", FORMAT), file)
+        data = data["questions"] or []
+    if not isinstance(data, list):
+        raise EvoError("It holds no list of questions.", "List them under `questions`.", file=file)
+    return [(getattr(data, "lines", {}).get(position), record) for position, record in enumerate(data)]
+
+
+def _json(text: str, file: Path, first_line: int) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        line = first_line + getattr(error, "lineno", 1) - 1
+        raise EvoError(f"Broken JSON: {getattr(error, 'msg', error)}.", "Mend it.", file=file, line=line) from None

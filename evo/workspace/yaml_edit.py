@@ -1,0 +1,149 @@
+"""Editing a YAML file so that all but the edited lines stay byte for byte: comments, order, quoting, line ends."""
+
+import io
+import re
+from collections.abc import Callable
+from typing import Any
+
+from evo.errors import EvoError
+from evo.ontology.codec import encode
+from evo.workspace.yaml_text import Fields, Items, dump_fields, dump_item, load, text_of
+
+# For each top-level list, the new fields of items by their id. None removes an item; an unknown id is appended.
+Changes = dict[str, dict[str, dict[str, Any] | None]]
+_LINE_BREAK = re.compile(r"(?<=[\n\x85\u2028\u2029])")
+
+
+def edit_lists(raw: bytes, changes: Changes, file: str) -> bytes:
+    def edit(text: str) -> str:
+        data = load(text, file) or {}
+        if getattr(data, "flow", False) or any(name in data and not _is_block(data[name]) for name in changes):
+            text = _as_blocks(text, changes)
+            data = load(text, file) or {}
+        edited = _splice(text, data, changes)
+        _confirm(data, load(edited, file) or {}, changes, file)
+        return edited
+
+    return _keeping_line_ends(raw, file, edit)
+
+
+def edit_document(raw: bytes, file: str, change: Callable[[Any], None]) -> bytes:
+    """Change a small file in place, through ruamel's round trip."""
+    return _keeping_line_ends(raw, file, lambda text: _round_trip(text, change))
+
+
+def _keeping_line_ends(raw: bytes, file: str, edit: Callable[[str], str]) -> bytes:
+    text = text_of(raw, file).replace("\r\n", "\n")
+    edited = edit(text if text.endswith("\n") or not text else text + "\n")
+    encoding = "utf-8-sig" if raw.startswith(b"\xef\xbb\xbf") else "utf-8"
+    return (edited.replace("\n", "\r\n") if b"\r\n" in raw else edited).encode(encoding)
+
+
+def _is_block(value: Any) -> bool:
+    return isinstance(value, Items) and not value.flow
+
+
+def _as_blocks(text: str, changes: Changes) -> str:
+    def unfold(document: Any) -> None:
+        document.fa.set_block_style()
+        for name in changes.keys() & document.keys():
+            if document[name]:
+                document[name].fa.set_block_style()
+            else:
+                document[name] = None
+
+    return _round_trip(text, unfold)
+
+
+def _splice(text: str, data: Any, changes: Changes) -> str:
+    lines = _LINE_BREAK.split(text)[:-1]
+    spans: list[tuple[int, int, list[str]]] = []
+    appended: list[str] = []
+    for name, wanted in changes.items():
+        items: Any = data.get(name) or []
+        present = {str(item.get("id")): item for item in items}
+        indent = items.start[1] if items else 2
+        added = [
+            f"{line}\n" for id, new in wanted.items() if new and id not in present for line in dump_item(new, indent)
+        ]
+        for id in wanted.keys() & present.keys():
+            first, last = present[id].start[0], _line_after(present[id])
+            new = wanted[id]
+            spans.append(
+                (first, last, _rewritten(lines[first:last], present[id], new) if new else _comments(lines[first:last]))
+            )
+        if name not in data:
+            appended += [f"{name}:\n", *added] if added else []
+        elif added:
+            after = _line_after(items) if items else data.lines[name]
+            spans.append((after, after, added))
+        elif all(wanted.get(id, True) is None for id in present) and lines[data.lines[name] - 1].strip() == f"{name}:":
+            spans.append((data.lines[name] - 1, data.lines[name], []))
+    for first, last, replacement in sorted(spans, key=lambda span: span[:2], reverse=True):
+        lines[first:last] = replacement
+    return "".join(lines + appended)
+
+
+def _line_after(value: Fields | Items) -> int:
+    line, column = value.end
+    return line + 1 if column else line
+
+
+def _comments(lines: list[str]) -> list[str]:
+    """What a person wrote between a removed item's fields."""
+    return [line for line in lines if line.lstrip().startswith("#")]
+
+
+def _rewritten(lines: list[str], old: Fields, new: dict[str, Any]) -> list[str]:
+    lead = lines[0][: old.start[1]]
+    margin = " " * len(lead)
+    body = [lines[0][len(lead) :], *(line.removeprefix(margin) for line in lines[1:])]
+    if body == [f"{line}\n" for line in dump_fields(encode(old))]:
+        text = "".join(f"{line}\n" for line in dump_fields(new))
+    else:
+        text = _round_trip("".join(body), lambda item: _update(item, old, new))
+    first, *rest = _LINE_BREAK.split(text)[:-1]
+    return [lead + first, *(margin + line if line.strip() else line for line in rest)]
+
+
+def _update(item: Any, old: dict[str, Any], new: dict[str, Any]) -> None:
+    for name in old.keys() - new.keys():
+        del item[name]
+    for name, value in new.items():
+        if old.get(name) == value:
+            continue
+        styled = _ruamel().load("\n".join(dump_fields({name: value})))[name]
+        if isinstance(old.get(name), list) and isinstance(value, list) and value[: len(old[name])] == old[name]:
+            item[name].extend(styled[len(old[name]) :])
+        else:
+            item[name] = styled
+
+
+def _round_trip(text: str, change: Callable[[Any], None]) -> str:
+    from ruamel.yaml import YAMLError
+
+    editor, output = _ruamel(), io.StringIO()
+    try:
+        document = editor.load(text)
+    except YAMLError:
+        return text  # An alias of something outside this text. `_confirm` reports it.
+    change(document)
+    editor.dump(document, output)
+    return output.getvalue()
+
+
+def _ruamel() -> Any:
+    from ruamel.yaml import YAML
+
+    editor = YAML()
+    editor.preserve_quotes, editor.width = True, 2**30
+    editor.indent(mapping=2, sequence=4, offset=2)
+    return editor
+
+
+def _confirm(before: Any, after: Any, changes: Changes, file: str) -> None:
+    for name in (before.keys() | changes.keys()) - {"version"}:
+        old, new = ({str(item.get("id")): item for item in side.get(name) or ()} for side in (before, after))
+        if new != {id: item for id, item in (old | changes.get(name, {})).items() if item}:
+            fix = "Write its items without anchors or aliases, and run again."
+            raise EvoError(f"`{name}` cannot be edited without changing something else.", fix, file=file)

@@ -1,0 +1,13 @@
+import os
+
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def _plain_machine(monkeypatch, tmp_path_factory):
+    """No git identity or settings, no trust and no model key: what a new machine has."""
+    monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    for name in list(os.environ):
+        if name.startswith(("EVO_", "GIT_AUTHOR", "GIT_COMMITTER", "XDG_", "ANTHROPIC_", "OPENAI_")):
+            monkeypatch.delenv(name)
