@@ -1,1 +1,136 @@
-"""The MCP server."""
+"""The tools over MCP on stdio."""
+
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+import anyio
+import mcp_types as types
+from mcp.server import NotificationOptions, Server
+from mcp.server.stdio import stdio_server
+from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler
+from mcp.shared.exceptions import MCPError
+from mcp.shared.subscriptions import ToolsListChanged
+
+from evo.errors import EvoError
+from evo.sources.cancel import cancelled
+from evo.tools.tool import Reply
+from evo.tools.toolbox import Toolbox
+
+MANIFEST_URI = "evo://manifest"
+PARALLEL_CALLS = 16
+Observer = Callable[[str, dict[str, Any], Reply], None]
+
+
+class Current:
+    """The toolbox for the files as they are now. `stamp` returns something that changes when they do."""
+
+    def __init__(self, load: Callable[[], Toolbox], stamp: Callable[[], object]) -> None:
+        self._load, self._stamp = load, stamp
+        self._seen, self._next_look = stamp(), 0.0
+        self.last_good = load()
+        self._fault: EvoError | None = None
+        self._lock = threading.Lock()
+
+    def toolbox(self) -> Toolbox:
+        with self._lock:
+            if (started := time.monotonic()) >= self._next_look:
+                stamp = self._stamp()
+                # A large workspace is looked at less often, so that looking takes a tenth of the time at most.
+                spent = time.monotonic() - started
+                self._next_look = started + (min(10 * spent, 1.0) if spent > 0.002 else 0)
+                if stamp != self._seen:
+                    self._reload(stamp)
+            if self._fault:
+                raise self._fault.with_traceback(None)
+            return self.last_good
+
+    def _reload(self, stamp: object) -> None:
+        self._seen = stamp
+        try:
+            self.last_good, self._fault = self._load(), None
+        except EvoError as error:
+            self._fault = EvoError(f"The ontology is broken, so it is not served. {error}")
+
+
+def serve(current: Current, observe: Observer) -> None:
+    anyio.run(_serve, current, observe)
+
+
+async def _serve(current: Current, observe: Observer) -> None:
+    bus, limiter = InMemorySubscriptionBus(), anyio.CapacityLimiter(PARALLEL_CALLS)
+    announced = _definitions(current.last_good)
+
+    def answer(name: str, arguments: dict[str, Any]) -> Reply:
+        try:
+            reply = current.toolbox().call(name, arguments)
+        except (EvoError, OSError) as error:
+            reply = Reply(str(error), is_error=True)
+        observe(name, arguments, reply)
+        return reply
+
+    async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
+        nonlocal announced
+        cancelled.set(stop := threading.Event())
+        before = current.last_good
+        try:
+            arguments = params.name, params.arguments or {}
+            reply = await anyio.to_thread.run_sync(answer, *arguments, abandon_on_cancel=True, limiter=limiter)
+        finally:
+            stop.set()
+        if current.last_good is not before and (now := _definitions(current.last_good)) != announced:
+            announced = now
+            await bus.publish(ToolsListChanged())  # New clients listen on the bus, and old ones on the session.
+            await context.session.send_tool_list_changed()
+        content: list[Any] = [types.TextContent(type="text", text=reply.text)]
+        structured = None if reply.is_error else reply.data
+        return types.CallToolResult(content=content, structured_content=structured, is_error=reply.is_error)
+
+    async def newest() -> Toolbox:
+        try:
+            return await anyio.to_thread.run_sync(current.toolbox)
+        except EvoError:  # The tools stay listed, and each call says what is broken.
+            return current.last_good
+
+    async def list_tools(context: Any, params: Any) -> types.ListToolsResult:
+        nonlocal announced
+        announced = _definitions(await newest())
+        return types.ListToolsResult(tools=announced)
+
+    async def list_resources(context: Any, params: Any) -> types.ListResourcesResult:
+        return types.ListResourcesResult(
+            resources=[types.Resource(uri=MANIFEST_URI, name="manifest", mime_type="text/plain")]
+        )
+
+    async def read_resource(context: Any, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
+        if params.uri != MANIFEST_URI:
+            raise MCPError(types.INVALID_PARAMS, f"The only resource is {MANIFEST_URI}.")
+        text = (await newest()).instructions
+        return types.ReadResourceResult(contents=[types.TextResourceContents(uri=MANIFEST_URI, text=text)])
+
+    server: Server[Any] = Server(
+        "evo",
+        instructions=current.last_good.instructions,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+        on_list_resources=list_resources,
+        on_read_resource=read_resource,
+        on_subscriptions_listen=ListenHandler(bus),
+    )
+    async with stdio_server() as (incoming, outgoing):
+        await server.run(
+            incoming, outgoing, server.create_initialization_options(NotificationOptions(tools_changed=True))
+        )
+
+
+def _definitions(toolbox: Toolbox) -> list[types.Tool]:
+    return [
+        types.Tool(
+            name=tool.name,
+            description=tool.description,
+            input_schema=tool.parameters,
+            annotations=types.ToolAnnotations(read_only_hint=tool.name != "feedback", destructive_hint=False),
+        )
+        for tool in toolbox.tools.values()
+    ]

@@ -8,8 +8,9 @@ if TYPE_CHECKING:
     from evo.workspace.workspace import Workspace
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
-Rev = Annotated[str | None, typer.Option(metavar="REV", help="A git revision. By default, the work tree.")]
+Rev = Annotated[str | None, typer.Option("--rev", metavar="REV", help="A git revision. By default, the work tree.")]
 Backbone = Annotated[str, typer.Option(metavar="NAME", help="What answers: offline, a litellm model, or agent:NAME.")]
+Topic = Annotated[str | None, typer.Option(metavar="ID", help="Confine browsing to this topic.")]
 ApiBase = Annotated[str | None, typer.Option(metavar="URL", help="Send model calls to this endpoint.")]
 MaxCost = Annotated[float | None, typer.Option(min=0, metavar="USD", help="Stop once this much is spent.")]
 MaxCalls = Annotated[int | None, typer.Option(min=0, metavar="N", help="Stop after this many model calls or runs.")]

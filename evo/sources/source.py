@@ -4,21 +4,18 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any
 
 from evo.errors import QueryError, UnreachableError
 from evo.ontology.names import Table
+from evo.sources.cancel import cancelled
 from evo.sources.catalog import Catalog
 from evo.sources.protocol import Connection, Engine, Location, Rows, TableInfo
 from evo.sources.sql import parse_query
 
 IDLE_SECONDS = 1.5
-
-# Setting this event stops the queries of the call that owns it.
-cancelled: ContextVar[threading.Event | None] = ContextVar("cancelled", default=None)
 
 
 def matches(patterns: tuple[str, ...], table: Table, column: str | None = None) -> bool:

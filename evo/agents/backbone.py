@@ -1,0 +1,58 @@
+"""What answers questions, what gives advice, and the trace that an answer leaves."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Protocol, TypeVar
+
+from evo.tools.tool import Reply
+from evo.tools.toolbox import Toolbox
+from evo.workspace.workload import Question
+
+T = TypeVar("T")
+OFFLINE = "offline"
+
+
+@dataclass(frozen=True)
+class Step:
+    tool: str
+    arguments: Any
+    reply: Reply
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trajectory:
+    steps: tuple[Step, ...] = ()
+    text: str = ""
+    sql: str = ""
+    source: str = ""
+    failure: str = ""  # Why there is no answer.
+    turns: int = 0
+    tokens: int = 0
+    usd: float | None = None
+    prompt: str = field(default="", repr=False)  # The manifest and tool definitions that it was given, or their hash.
+
+    @property
+    def seen(self) -> tuple[str, ...]:
+        """All that the ontology showed the agent. Where two runs of a sample saw the same, they are the same run."""
+        return self.prompt, *(step.reply.text for step in self.steps)
+
+
+class Backbone(Protocol):
+    name: str
+    noisy: bool  # Whether two runs of a question may differ.
+
+    def answer(self, question: Question, toolbox: Toolbox, sample: int) -> Trajectory:
+        """The same sample with the same replies is replayed for free. Raises `PausedError` rather than score an outage."""
+
+
+class Adviser(Protocol):
+    """A model, or the user's own agent, asked for one structured reply: a patch, a diagnosis or a mark."""
+
+    name: str
+
+    def request(self, prompt: str, tool: str, schema: dict[str, Any], accept: Callable[[Any], T]) -> T | None:
+        """What `accept` makes of the arguments that `tool` is called with.
+
+        Arguments that break the schema, or for which `accept` raises `EvoError`, go back with that message for a
+        bounded repair. None means that no reply was usable.
+        """

@@ -1,0 +1,36 @@
+"""What a run has spent, and the caps on it."""
+
+import threading
+from dataclasses import dataclass, field
+
+from evo.errors import PausedError
+from evo.workspace.ledger import Cost
+
+
+@dataclass
+class Meter:
+    max_cost: float | None = None
+    max_calls: int | None = None
+    calls: int = 0
+    tokens: int = 0
+    usd: float | None = 0
+    _lock: threading.Lock = field(default_factory=threading.Lock, repr=False)
+
+    def start_call(self) -> None:
+        """Before each paid call. Replayed calls are free, and are not counted."""
+        with self._lock:
+            if self.max_calls is not None and self.calls >= self.max_calls:
+                raise PausedError(f"--max-calls {self.max_calls} is reached.", "Run again to go on: nothing is lost.")
+            if self.max_cost is not None and (self.usd or 0) >= self.max_cost:
+                raise PausedError(f"--max-cost {self.max_cost:g} is reached.", "Run again to go on: nothing is lost.")
+            self.calls += 1
+
+    def end_call(self, tokens: int, usd: float | None) -> None:
+        with self._lock:
+            self.tokens += tokens
+            self.usd = None if usd is None or self.usd is None else self.usd + usd
+
+    def since(self, earlier: Cost | None = None) -> Cost:
+        start = earlier or Cost(usd=0)
+        usd = None if self.usd is None else round(self.usd - (start.usd or 0), 6)
+        return Cost(calls=self.calls - start.calls, tokens=self.tokens - start.tokens, usd=usd)

@@ -1,0 +1,31 @@
+"""What scoring an answer gives."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from evo.agents.backbone import Trajectory
+from evo.sources.usage import Usage
+from evo.workspace.workload import Question
+
+
+@dataclass(frozen=True)
+class Mark:
+    score: float  # From 0 to 1.
+    reason: str = ""  # Why it is under 1.
+    missing: Usage = Usage()  # For grounding: what the accepted SQL uses and the replies lack.
+
+
+@dataclass(frozen=True)
+class Outcome:
+    question: Question
+    trajectory: Trajectory
+    mark: Mark
+
+
+class Scorer(Protocol):
+    kind: str  # What the score is called.
+
+    def fault(self, question: Question) -> str:
+        """Why a question cannot be scored, or nothing. Such a question is left out, and counts against nobody."""
+
+    def mark(self, question: Question, trajectory: Trajectory) -> Mark: ...

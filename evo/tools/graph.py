@@ -1,0 +1,273 @@
+"""The ontology as agents get it: active nodes only, with all that the schema layer derives."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, cached_property
+from typing import Any, NamedTuple, TypeVar
+
+from evo.ontology.model import Ontology
+from evo.ontology.names import Column, Table
+from evo.ontology.nodes import FORMULA_PART, Constraint, Evidence, Field, Mapping, Node, Relation, RelationType, Term
+from evo.sources.catalog import Catalog
+from evo.sources.registry import Sources
+from evo.sources.source import matches
+from evo.sources.sql import quote, quote_table
+from evo.sources.usage import Usage, expression_usage, usage
+
+N = TypeVar("N", bound=Node)
+
+
+class Link(NamedTuple):
+    """A relation seen from one term. `type` is the inverse's name where it is seen from its far end."""
+
+    type: str
+    term: str
+    relation: Relation
+
+
+class Edge(NamedTuple):
+    """A join between two tables, from the many side to the one side."""
+
+    relation: Relation
+    from_table: Table
+    from_columns: tuple[str, ...]
+    to_table: Table
+    to_columns: tuple[str, ...]
+    cardinality: str
+
+    @property
+    def pairs(self) -> list[tuple[Column, Column]]:
+        return [
+            (self.from_table.column(a), self.to_table.column(b)) for a, b in zip(self.from_columns, self.to_columns)
+        ]
+
+    def other(self, table: Table) -> Table:
+        return self.to_table if table == self.from_table else self.from_table
+
+    def condition(self, dialect: str) -> str:
+        sides = ([f"{quote_table(c.table, dialect)}.{quote(c.name, dialect)}" for c in pair] for pair in self.pairs)
+        return " AND ".join(" = ".join(pair) for pair in sides)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "id": self.relation.id,
+            **self.from_table.as_json("from_"),
+            "from_columns": list(self.from_columns),
+            **self.to_table.as_json("to_"),
+            "to_columns": list(self.to_columns),
+            "cardinality": self.cardinality,
+        }
+
+
+class Graph:
+    def __init__(self, ontology: Ontology, sources: Sources) -> None:
+        self.ontology, self._sources = ontology, sources
+        self._types = ontology.active(RelationType)
+        self._mappings_of = _group(ontology.active(Mapping).values(), lambda mapping: [mapping.term])
+        self._usages: dict[str, Usage] = {}
+        self.catalog = cache(self._catalog)
+        hidden = self._hidden()
+        self.terms = self._served(Term, hidden)
+        self.evidence = self._served(Evidence, hidden)
+        self.examples = {id: node for id, node in self.evidence.items() if node.kind == "example"}
+        self.mappings = {id: m for id, m in self._served(Mapping, hidden).items() if m.term in self.terms}
+        self._mappings_of = _group(self.mappings.values(), lambda mapping: [mapping.term])
+        self.relations = {
+            id: r for id, r in self._served(Relation, hidden).items() if r.from_ in self.terms and r.to in self.terms
+        }
+        self.constraints = {
+            id: c
+            for id, c in self._served(Constraint, hidden).items()
+            if not c.applies_to or any(target in self.terms or target in self.mappings for target in c.applies_to)
+        }
+        self._constraints_on = _group(self.constraints.values(), lambda constraint: constraint.applies_to)
+
+    def node(self, id: str) -> Node | None:
+        families: tuple[dict[str, Any], ...] = (
+            self.terms,
+            self.mappings,
+            self.constraints,
+            self.relations,
+            self.evidence,
+        )
+        return next((family[id] for family in families if id in family), None)
+
+    def dialect(self, source: str) -> str:
+        return self._sources.dialect(source)
+
+    def mappings_of(self, term: str) -> list[Mapping]:
+        return self._mappings_of.get(term, [])
+
+    def table_of(self, mapping: Mapping) -> Table:
+        """A mapping's table as the builder spells it: a person may leave out the schema, or use another case."""
+        return self.catalog(mapping.source).table(mapping.table, mapping.schema, mapping.catalog) or mapping.place
+
+    def links_of(self, term: str) -> list[Link]:
+        """A term's relations, with the inverse and transitive ones that the schema layer declares."""
+        links, seen = list(self._links.get(term, ())), {(link.type, link.term) for link in self._links.get(term, ())}
+        for link in links:
+            for further in self._links.get(link.term, ()) if self._types[link.relation.type].transitive else ():
+                if further.type == link.type and further.term != term and further[:2] not in seen:
+                    seen.add(further[:2])
+                    links.append(further)
+        return links
+
+    def constraints_of(self, term: str) -> list[Constraint]:
+        """What governs a term and its mappings, with what it inherits."""
+        owners = [term]
+        for owner in owners:
+            for link in self._links.get(owner, ()):
+                inherits = self._types[link.relation.type].inherit_constraints and link.relation.from_ == owner
+                owners += [link.term] if inherits and link.term not in owners else []
+        targets = [target for owner in owners for target in (owner, *(m.id for m in self.mappings_of(owner)))]
+        return list({c.id: c for target in targets for c in self._constraints_on.get(target, ())}.values())
+
+    def columns_of(self, term: str) -> list[Column]:
+        """The columns that using a term takes: its own, its required filters', and those of what it is made from."""
+        inputs = [link.term for link in self.links_of(term) if link.type == "derivation"]
+        columns = [column for source in (term, *inputs) for column in self._own_columns(source)]
+        return list(dict.fromkeys(columns))
+
+    def filter_table(self, constraint: Constraint) -> Table | None:
+        """The table that a constraint's filter is over: the one that it names, or else its first target's."""
+        targets = (self.ontology.get(target) for target in constraint.applies_to)
+        mapped = (m for t in targets if t for m in ([t] if isinstance(t, Mapping) else self.mappings_of(t.id)))
+        mapping = next((m for m in mapped if m.table), None)
+        source = constraint.source or (mapping.source if mapping else "")
+        if constraint.table and source:
+            named = Table(source, constraint.table, constraint.schema, constraint.catalog)
+            return self.catalog(source).table(named.name, named.schema, named.catalog) or named
+        return self.table_of(mapping) if mapping else None
+
+    def extra_fields(self, node: Node) -> dict[str, Any]:
+        """The fields that the schema layer adds to a node, written or computed."""
+        values = dict(node.extra)
+        cited = [self.evidence[id] for id in getattr(node, "evidence", ()) if id in self.evidence]
+        for name, field in self.ontology.active(Field).items():
+            if field.from_evidence and node.family in field.of:
+                found = [value for evidence in cited if (value := getattr(evidence, field.from_evidence)) is not None]
+                values |= {name: found[0]} if found else {}
+        return values
+
+    @cached_property
+    def column_terms(self) -> dict[Column, Term]:
+        """The term that stands for each column. Where several do, the builder's."""
+        pairs = [(c, self.terms[m.term]) for m in self.mappings.values() if m.column for c in self.usage(m).columns]
+        return dict(sorted(pairs, key=lambda pair: pair[0].id == pair[1].id))
+
+    @cached_property
+    def table_terms(self) -> dict[Table, Term]:
+        whole = (m for m in self.mappings.values() if m.table and not m.column and not m.expression)
+        pairs = [(self.table_of(m), self.terms[m.term]) for m in whole]
+        return dict(sorted(pairs, key=lambda pair: pair[0].id == pair[1].id))
+
+    @cached_property
+    def edges(self) -> list[Edge]:
+        return [edge for relation in self.relations.values() if (edge := self.edge(relation))]
+
+    def edge(self, relation: Relation) -> Edge | None:
+        ends = [next((m for m in self.mappings_of(term) if m.table), None) for term in (relation.from_, relation.to)]
+        if not relation.join or not ends[0] or not ends[1]:
+            return None
+        many, one = self.table_of(ends[0]), self.table_of(ends[1])
+        own = tuple(self._column(many, name).name for name in relation.join.from_columns)
+        other = tuple(self._column(one, name).name for name in relation.join.to_columns)
+        return Edge(relation, many, own, one, other, relation.join.cardinality)
+
+    @cached_property
+    def edges_at(self) -> dict[Table, list[Edge]]:
+        return _group(self.edges, lambda edge: dict.fromkeys((edge.from_table, edge.to_table)))
+
+    def join_path(self, tables: Iterable[Table], max_hops: int = 4) -> list[Edge]:
+        """Joins that connect these tables, each by a shortest way to those before it. One out of reach adds none."""
+        reached: set[Table] = set()
+        path: list[Edge] = []
+        for table in tables:
+            way = self._way(table, reached, max_hops) if reached else []
+            path += way
+            reached |= {table, *(end for edge in way for end in (edge.from_table, edge.to_table))}
+        return path
+
+    def _way(self, start: Table, goals: set[Table], max_hops: int) -> list[Edge]:
+        waiting: deque[tuple[Table, list[Edge]]] = deque([(start, [])])
+        seen = {start}
+        while waiting:
+            table, way = waiting.popleft()
+            if table in goals:
+                return way
+            for edge in self.edges_at.get(table, ()) if len(way) < max_hops else ():
+                if (other := edge.other(table)) not in seen:
+                    seen.add(other)
+                    waiting.append((other, [edge, *way]))
+        return []
+
+    def usage(self, node: Node) -> Usage:
+        """What a mapping, a constraint's filter, a join or a query uses."""
+        if node.id not in self._usages:
+            found = Usage()
+            if isinstance(node, Evidence):
+                found = usage(node.query, self.catalog(node.source))
+            elif isinstance(node, Mapping) and node.table:
+                table = self.table_of(node)
+                found = Usage((table,), (self._column(table, node.column),) if node.column else ())
+                if node.expression:
+                    found = expression_usage(node.expression, table, self.catalog(node.source))
+            elif isinstance(node, Constraint) and node.filter and (over := self.filter_table(node)):
+                found = expression_usage(node.filter, over, self.catalog(over.source))
+            elif isinstance(node, Relation) and (edge := self.edge(node)):
+                found = Usage((edge.from_table, edge.to_table), tuple(c for pair in edge.pairs for c in pair))
+            self._usages[node.id] = found
+        return self._usages[node.id]
+
+    def _own_columns(self, term: str) -> Iterator[Column]:
+        required = [c for c in self.constraints_of(term) if c.kind == "required_filter"]
+        for node in (*self.mappings_of(term), *required):
+            yield from self.usage(node).columns
+        for part in FORMULA_PART.findall(self.terms[term].formula):
+            yield from self._own_columns(part) if part in self.terms else ()
+
+    def _column(self, table: Table, name: str) -> Column:
+        return self.catalog(table.source).column(table, name) or table.column(name)
+
+    def _catalog(self, source: str) -> Catalog:
+        """The names that the ontology knows. The builder's spelling comes first, and a person's folds into it."""
+        mappings = [m for m in self.ontology.all(Mapping).values() if m.source == source and m.table]
+        built = Catalog("", {m.place: () for m in mappings if m.term == m.place.id})
+        columns: dict[Table, dict[str, None]] = defaultdict(dict)
+        for mapping in sorted(mappings, key=lambda mapping: not mapping.type):
+            names = columns[built.table(mapping.table, mapping.schema, mapping.catalog) or mapping.place]
+            if mapping.column and (mapping.type or mapping.column.lower() not in map(str.lower, names)):
+                names[mapping.column] = None
+        return Catalog(self.dialect(source), columns)
+
+    @cached_property
+    def _links(self) -> dict[str, list[Link]]:
+        links = defaultdict(list)
+        for relation in self.relations.values():
+            links[relation.from_].append(Link(relation.type, relation.to, relation))
+            if inverse := self._types[relation.type].inverse:
+                links[relation.to].append(Link(inverse, relation.from_, relation))
+        return dict(links)
+
+    def _served(self, family: type[N], hidden: set[str]) -> dict[str, N]:
+        return {id: node for id, node in self.ontology.active(family).items() if id not in hidden}
+
+    def _hidden(self) -> set[str]:
+        """The nodes that touch a table or column that evo.yaml hides, and the terms that they map."""
+        patterns = {name: location.config.hidden for name, location in self._sources.locations.items()}
+        hidden = set()
+        for node in self.ontology if any(patterns.values()) else ():
+            used = self.usage(node) if node.layer == "content" else Usage()
+            if any(matches(patterns[table.source], table) for table in used.tables) or any(
+                matches(patterns[column.table.source], column.table, column.name) for column in used.columns
+            ):
+                hidden |= {node.id, getattr(node, "term", node.id)}
+        return hidden
+
+
+def _group(items: Iterable[Any], keys: Callable[[Any], Iterable[Any]]) -> dict[Any, list[Any]]:
+    groups = defaultdict(list)
+    for item in items:
+        for key in keys(item):
+            groups[key].append(item)
+    return dict(groups)

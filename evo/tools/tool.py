@@ -1,0 +1,29 @@
+"""What a tool is, and what it returns."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Reply:
+    """`text` is complete by itself, since clients differ in which of the two the model sees.
+
+    Neither holds a revision id, a count of nodes or a ranking score: equal replies are what lets a run be replayed.
+    """
+
+    text: str
+    data: dict[str, Any] = field(default_factory=dict)
+    is_error: bool = False
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    parameters: dict[str, Any]  # JSON Schema.
+    run: Callable[..., Reply]  # Takes the `Served` revision, then the arguments by name.
+    description: str = ""  # A built-in tool's comes from the tool layer.
+
+
+def parameters(required: Sequence[str], **properties: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "object", "properties": properties, "required": list(required), "additionalProperties": False}

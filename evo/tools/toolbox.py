@@ -1,0 +1,70 @@
+"""The tools of one revision, and the manifest that introduces them."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from evo.errors import EvoError, suggest
+from evo.ontology.defaults import DEFINITIONS_LIMIT, MANIFEST_LIMIT
+from evo.ontology.nodes import Description
+from evo.tools import browse, resolve, run_sql
+from evo.tools.served import Served
+from evo.tools.tool import Reply, Tool
+
+
+def standard_tools(served: Served) -> list[Tool]:
+    """Must be quick, and must not depend on the content layer: a content patch leaves the prompt as it is."""
+    return [browse.TOOL, resolve.TOOL, run_sql.TOOL]
+
+
+def manifest(served: Served) -> str:
+    written = served.tool_layer.active(Description).get("manifest")
+    text = written.text if written else "Use the tools to answer questions about the data."
+    listed = ", ".join(f"{name} ({served.sources.dialect(name)})" for name in served.sources)
+    whole = f"{text}\nSources, with their SQL dialects: {listed}."
+    return whole if len(whole) <= MANIFEST_LIMIT else text
+
+
+class Toolbox:
+    def __init__(self, served: Served, tools: Iterable[Tool] | None = None, instructions: str | None = None) -> None:
+        self.served = served
+        self.instructions = manifest(served) if instructions is None else instructions
+        texts = served.tool_layer.all(Description)
+        self.tools = {
+            tool.name: tool if tool.description else replace(tool, description=texts[tool.name].text)
+            for tool in (standard_tools(served) if tools is None else tools)
+            if tool.description or texts[tool.name].status == "active"
+        }
+        size = sum(len(tool.description) + len(json.dumps(tool.parameters)) for tool in self.tools.values())
+        if size > DEFINITIONS_LIMIT:
+            cause = f"The tool definitions take {size:,} characters, and the limit is {DEFINITIONS_LIMIT:,}."
+            raise EvoError(cause, "Shorten a description, or remove a saved query.", file="ontology/tools")
+
+    def extended(self, *tools: Tool) -> "Toolbox":
+        return Toolbox(self.served, [*self.tools.values(), *tools], self.instructions)
+
+    def use(self, name: str, arguments: Any) -> Reply:
+        """Raises on a failure, for callers that have their own way to report one."""
+        if name not in self.tools:
+            raise EvoError(f"There is no tool `{name}`.", suggest(name, self.tools))
+        if isinstance(arguments, dict):  # Models send null for an argument that they mean to leave out.
+            arguments = {key: value for key, value in arguments.items() if value is not None}
+        _check(self.tools[name], arguments)
+        return self.tools[name].run(self.served, **arguments)
+
+    def call(self, name: str, arguments: Any) -> Reply:
+        """A failure is a reply that says what to try."""
+        try:
+            return self.use(name, arguments)
+        except EvoError as error:
+            return Reply(str(error), {"error": str(error)}, is_error=True)
+
+
+def _check(tool: Tool, arguments: Any) -> None:
+    from jsonschema import Draft202012Validator
+
+    for error in Draft202012Validator(tool.parameters).iter_errors(arguments):
+        place = f"`{error.path[0]}`" if error.path else "The arguments"
+        cause = error.message if len(error.message) < 200 else f"{error.message[:60]} … {error.message[-120:]}"
+        raise EvoError(f"{place}: {cause}.", f"{tool.name} takes: {', '.join(tool.parameters['properties'])}.")
