@@ -1,0 +1,112 @@
+"""The nodes of one table: its entity, its columns, its key and its code lists."""
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from evo.build.profile import MAX_CODES, ColumnProfile, TableProfile, ref
+from evo.build.words import humanize, names_a_key, words
+from evo.ontology.model import Ontology
+from evo.ontology.nodes import Constraint, Evidence, Expect, Mapping, Node, Term
+from evo.sources.cells import plain
+from evo.sources.sql import quote_table
+
+MAX_CODE_LENGTH = 60
+_CODED = frozenset(
+    "status state st type typ kind code cd flag flg class category cat tier level priority is has".split()
+)
+_LABELS = _CODED | frozenset("year yr month quarter week day zip zipcode postcode phone version rank".split())
+
+
+def table_nodes(profile: TableProfile, dialect: str, joined: Collection[str], before: Ontology) -> Iterator[Node]:
+    """`joined` names the columns that point at other rows, and so are neither measures nor codes."""
+    table = profile.table
+    rows = f"{quote_table(table, dialect)} t"
+    place: dict[str, Any] = {
+        "source": table.source,
+        "catalog": table.catalog,
+        "schema": table.schema,
+        "table": table.name,
+    }
+    exists = f"{table.id}:columns"
+    listed = ", ".join(ref(name, dialect) for name in profile.columns) or "1"
+    yield Term(
+        id=table.id, kind="entity", name=humanize(table.name), definition=_definition(profile.info.comment, table.name)
+    )
+    yield Mapping(id=f"{table.id}:table", term=table.id, evidence=(exists,), **place)
+    yield Evidence(
+        id=exists, source=table.source, query=f"SELECT {listed} FROM {rows} LIMIT 1", expect=Expect(runs=True)
+    )
+    if profile.key:
+        unique = f"{table.id}:unique"
+        statement = f"One row per {' and '.join(profile.key)}."
+        yield Constraint(
+            id=f"{table.id}:grain",
+            kind="grain",
+            applies_to=(table.id,),
+            statement=statement,
+            columns=profile.key,
+            evidence=(unique,),
+        )
+        query = f"SELECT {', '.join(ref(name, dialect) for name in profile.key)} FROM {rows}"
+        yield Evidence(id=unique, source=table.source, query=query, expect=Expect(unique=True))
+    for name, column in profile.columns.items():
+        id, identifies = column.column.id, name in joined or name in profile.key or names_a_key(name)
+        codes = None if name in joined and column.kind != "text" else _codes(column, profile, dialect, before)
+        yield Term(
+            id=id,
+            kind="measure" if _adds_up(column) and not identifies else "dimension",
+            name=humanize(name),
+            definition=_definition(column.info.comment, name),
+        )
+        yield Mapping(
+            id=f"{id}:column",
+            term=id,
+            column=name,
+            type=column.info.type,
+            personal=column.personal,
+            evidence=(exists, codes.id) if codes else (exists,),
+            **place,
+        )
+        yield from [codes] if codes else []
+
+
+def _definition(comment: str, name: str) -> str:
+    """A comment that only repeats the name says nothing."""
+    return "" if [word for word in words(comment) if word != "the"] == list(words(name)) else comment.strip()
+
+
+def _adds_up(column: ColumnProfile) -> bool:
+    parts = words(column.name)
+    label = bool(parts) and (parts[-1] in _LABELS or parts[0] in ("is", "has", "year"))
+    return column.kind in ("integer", "number") and not label and not column.personal
+
+
+def _codes(column: ColumnProfile, profile: TableProfile, dialect: str, before: Ontology) -> Evidence | None:
+    """A list of values that repeat. Once a column has one, it keeps it for as long as the list is short."""
+    id, counts = f"{column.column.id}:codes", column.common
+    earlier = before.get(id)
+    if column.personal or not 0 < column.distinct == len(counts) <= MAX_CODES or column.longest > MAX_CODE_LENGTH:
+        return None
+    if not earlier and not _is_coded(column):
+        return None
+    name, values = ref(column.name, dialect), tuple(map(plain, sorted(counts, key=lambda v: (isinstance(v, str), v))))
+    return Evidence(
+        id=id,
+        source=profile.table.source,
+        query=f"SELECT {name}, COUNT(*) FROM {quote_table(profile.table, dialect)} t GROUP BY 1",
+        expect=Expect(contains=values) if profile.sampled else Expect(codes=values),
+        sampled=profile.sampled,
+        observed={str(value): count for value, count in counts.items()},
+    )
+
+
+def _is_coded(column: ColumnProfile) -> bool:
+    said = bool(_CODED & set(words(column.name)))
+    if column.kind == "integer" and not said:
+        return False
+    if not said and (
+        names_a_key(column.name)
+        or all(str(value)[:1].isdigit() and not any(c.isalpha() for c in str(value)) for value in column.common)
+    ):
+        return False
+    return column.filled >= (1.5 if said else 3) * column.distinct
