@@ -63,6 +63,7 @@ class TableInfo:
     primary_key: tuple[str, ...] = ()
     foreign_keys: tuple[ForeignKey, ...] = ()
     view: bool = False
+    documents: bool = False  # Its rows are passages: `document`, `passage` and `text`.
 
 
 @dataclass(frozen=True)
