@@ -4,7 +4,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
+from evo.errors import UnreachableError
 from evo.ontology.names import Table
+
+
+class UnsettledError(UnreachableError):
+    """A file can be read in more than one way, until a setting in evo.yaml says which."""
 
 
 @dataclass(frozen=True, kw_only=True)

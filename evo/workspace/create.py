@@ -11,7 +11,7 @@ from evo.ontology.defaults import DEFAULTS
 from evo.ontology.names import slug
 from evo.ontology.patch import Patch
 from evo.sources.files import discover
-from evo.sources.protocol import SourceConfig
+from evo.sources.protocol import SourceConfig, UnsettledError
 from evo.sources.registry import describe
 from evo.workspace.config import CONFIG, with_sources
 from evo.workspace.git import Repository
@@ -96,7 +96,7 @@ def _count_tables(workspace: Workspace, revision: Revision, named: set[str], not
         try:
             tables[name] = len(sources[name].tables())
         except UnreachableError as error:
-            if name in named:
+            if name in named and not isinstance(error, UnsettledError):  # Its fix needs an evo.yaml to go in.
                 raise
             notes.append(f"The source `{name}` cannot be reached: {error}")
         if tables.get(name) == 0:

@@ -1,20 +1,20 @@
 """Sources that are a file or a folder."""
 
-from pathlib import Path
-
+from evo.sources.files.layout import discover, is_sqlite
 from evo.sources.protocol import Engine, Location
 
-
-def discover(folder: Path) -> list[Path]:
-    """The data files that `evo init` takes when it is given none."""
-    return sorted(path for path in folder.iterdir() if path.suffix in (".sqlite", ".sqlite3", ".db"))
+__all__ = ["dialect", "discover", "engine"]
 
 
 def dialect(location: Location) -> str:
-    return "sqlite"
+    return "sqlite" if is_sqlite(location.path) else "duckdb"
 
 
 def engine(location: Location) -> Engine:
-    from evo.sources.files.sqlite import SQLite
+    if is_sqlite(location.path):
+        from evo.sources.files.sqlite import SQLite
 
-    return SQLite(location)
+        return SQLite(location)
+    from evo.sources.files.duck import DuckDB
+
+    return DuckDB(location)

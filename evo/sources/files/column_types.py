@@ -1,0 +1,184 @@
+"""The type of each column of a sheet: the one way of reading it that fits every value."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+
+from evo.sources.files.session import identifier, text
+from evo.sources.protocol import Location, UnsettledError
+from evo.sources.sheet import Sheet
+
+# In a column of numbers or dates these mean "no value". In a column of text they stay: NA is also Namibia.
+MISSING = ("na", "n/a", "#n/a", "null", "none", "nan", "\\n", "-", "–", "—", "#div/0!", "#value!", "#ref!")
+_SAMPLE_ROWS = 200
+_CURRENCY = r"[$€£¥₹]|\b(?:USD|EUR|GBP|CHF)\b"
+_GAP = "[ \u00a0\u202f]"
+_CLOCK = r"(?:,? +(?:at )?|T)(\d\d?:\d\d(?::\d\d(?:\.\d+)?)? ?(?:[AaPp][Mm])?)"
+_CLOCKS = ["%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M%p", "%I:%M:%S%p"]
+_CHOICES = {"dmy": "day first", "mdy": "month first", "ymd": "year first", ".": "a point", ",": "a comma"}
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """What is known of how a file spells its values, before they are read."""
+
+    location: Location
+    file: Path
+    commas: bool  # Commas part its cells, as they do where the decimal mark is a point.
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Text that matches `pattern` has the value `sql`, in which § stands for the text."""
+
+    pattern: str
+    sql: str
+    setting: str = ""  # The setting that chooses between this reading and its rivals,
+    choice: str = ""  # and the value that chooses this one.
+
+    def of(self, column: str) -> str:
+        return self.sql.replace("§", column)
+
+
+def typed_columns(db: duckdb.DuckDBPyConnection, sheet: Sheet, spelling: Spelling) -> Iterator[str]:
+    """What to select from the table `cells`."""
+    fitting = {position: _fitting(db, f"c{position}") for position in range(len(sheet.names))}
+    shown = {(found[0].setting, found[0].choice) for found in fitting.values() if len(found) == 1}
+    for position, found in fitting.items():
+        column, name = f"c{position}", sheet.names[position]
+        if position in sheet.unnamed and not db.sql(f"FROM cells WHERE {column} IS NOT NULL LIMIT 1").fetchall():
+            continue
+        reading = _settle(db, column, name, found, shown, spelling) if found else None
+        value = f"CASE WHEN {_present(column)} THEN {_narrowed(db, column, reading)} END" if reading else column
+        yield f"{value} AS {identifier(name)}"
+
+
+def _present(column: str) -> str:
+    return f"lower({column}) NOT IN ({', '.join(map(text, MISSING))})"
+
+
+def _fitting(db: duckdb.DuckDBPyConnection, column: str) -> list[Reading]:
+    """The plainest reading that fits the whole column, and its rivals. A sample only spares the hopeless ones."""
+    values = f"FROM cells WHERE {_present(column)}"
+    sample = [value for (value,) in db.sql(f"SELECT {column} {values} LIMIT {_SAMPLE_ROWS}").fetchall()]
+    if not sample:
+        return []
+    currency = next((found[0] for value in sample if (found := re.search(_CURRENCY, value))), "")
+    for rivals in _readings(currency):
+        found = [
+            reading
+            for reading in rivals
+            if all(re.fullmatch(reading.pattern, value, re.ASCII) for value in sample)
+            and not db.sql(
+                f"SELECT 1 {values} AND (NOT regexp_full_match({column}, {text(reading.pattern)}) "
+                f"OR {reading.of(column)} IS NULL) LIMIT 1"
+            ).fetchall()
+        ]
+        if found:
+            return found
+    return []
+
+
+def _settle(
+    db: duckdb.DuckDBPyConnection,
+    column: str,
+    name: str,
+    rivals: list[Reading],
+    shown: set[tuple[str, str]],
+    spelling: Spelling,
+) -> Reading:
+    """Of readings that all fit: the one that evo.yaml names, that the other columns show, or that is customary."""
+    if len(rivals) == 1:
+        return rivals[0]
+    differ = " OR ".join(f"{rivals[0].of(column)} <> {other.of(column)}" for other in rivals[1:])
+    doubtful = db.sql(f"SELECT line, {column} FROM cells WHERE {_present(column)} AND ({differ}) LIMIT 1").fetchall()
+    if not doubtful:
+        return rivals[0]
+    (line, value), setting = doubtful[0], rivals[0].setting
+    dotted_date = setting == "date_order" and re.match(r"\d+\.", value)
+    for choices in (
+        {getattr(spelling.location.config, setting)},
+        {choice for key, choice in shown if key == setting},
+        {"dmy" if dotted_date else "." if spelling.commas else ""},
+    ):
+        if len(chosen := [reading for reading in rivals if reading.choice in choices]) == 1:
+            return chosen[0]
+    what = "the order of day, month and year" if setting == "date_order" else "which mark is the decimal one"
+    options = " or ".join(
+        f"`{setting}: {r.choice if r.choice.isalpha() else repr(r.choice)}` ({_CHOICES[r.choice]})" for r in rivals
+    )
+    raise UnsettledError(
+        f"`{value}` in the column `{name}` is ambiguous: no value shows {what}.",
+        f"Under the source `{spelling.location.name}` in evo.yaml, set {options}.",
+        file=spelling.file,
+        line=line,
+    )
+
+
+def _narrowed(db: duckdb.DuckDBPyConnection, column: str, reading: Reading) -> str:
+    """Whole numbers stay whole under a thousands separator, and a date with no time of day is a date."""
+    marks = {"decimal": (f"[{reading.choice}%]|\\d[eE]", "BIGINT"), "date_order": (":", "DATE")}
+    if reading.setting in marks:
+        mark, type = marks[reading.setting]
+        if not db.sql(f"SELECT 1 FROM cells WHERE regexp_matches({column}, {text(mark)}) LIMIT 1").fetchall():
+            return f"CAST({reading.of(column)} AS {type})"
+    return reading.of(column)
+
+
+def _readings(currency: str) -> list[list[Reading]]:
+    """From plain to elaborate. Digits after a zero or a plus may be a code or a phone number, and so stay text."""
+    iso, clock = r"\d{4}-\d\d-\d\d", r"[ T]\d\d:\d\d(:\d\d(\.\d+)?)?"
+    return [
+        [Reading(r"-?(0|[1-9]\d{0,18})|\+[1-9]\d{0,5}", "TRY_CAST(§ AS BIGINT)")],
+        [Reading("(?i)true|false", "TRY_CAST(§ AS BOOLEAN)")],
+        [Reading(iso, "TRY_CAST(§ AS DATE)")],
+        [Reading(f"{iso}({clock})?", "TRY_CAST(§ AS TIMESTAMP)")],
+        [Reading(rf"{iso}{clock} ?(Z|UTC|[-+]\d\d(:?\d\d)?)", _zoned())],
+        [_number(".", ",", currency), _number(",", ".", currency)],
+        _dates(),
+    ]
+
+
+def _zoned() -> str:
+    return r"TRY_CAST(regexp_replace(regexp_replace(§, ' ?(Z|UTC)$', '+00'), ' ([-+])', '\1') AS TIMESTAMPTZ)"
+
+
+def _number(point: str, thousands: str, currency: str) -> Reading:
+    group = f"[{thousands}'’ \u00a0\u202f]"
+    whole = rf"0|[1-9]\d{{0,14}}|[1-9]\d{{0,2}}(?:{group}\d{{3}}){{1,4}}|[1-9]\d?(?:,\d\d){{1,5}},\d{{3}}"
+    digits = rf"(?:(?:{whole})(?:[{point}]\d+)?|[{point}]\d+)(?:[eE][-+]\d{{1,3}})?"
+    sign = f"(?:{re.escape(currency)})?" if currency else ""
+    before, after = (f"{sign}{_GAP}?" if currency else ""), f"(?:{_GAP}?(?:%|{sign}))"
+    amount = f"{before}{digits}{after}"
+    signed = rf"{before}[-−]?{amount}|\+{before}(?:\d{{1,6}}|(?:{whole})[{point}]\d+){after}"
+    bare = f"replace(regexp_replace(replace(§, 'EUR', ''), '[^0-9{point}eE+-]|-$', '', 'g'), ',', '.')"
+    value = f"TRY_CAST({bare} || CASE WHEN § LIKE '%\\%' ESCAPE '\\' THEN 'e-2' ELSE '' END AS DOUBLE)"
+    elaborate = f"{value} * CASE WHEN regexp_matches(§, '[(−]|-$') THEN -1 ELSE 1 END"
+    sql = f"coalesce(TRY_CAST(§ AS DOUBLE), {elaborate})" if point == "." else elaborate
+    return Reading(rf"{signed}|{before}\({amount}\){after}|{amount}-", sql, "decimal", point)
+
+
+def _dates() -> list[Reading]:
+    day, month, year = r"\d\d?(?:st|nd|rd|th)?", r"(?:\d\d?|[A-Za-z]{3,9})", r"(?:\d{4}|\d\d)"
+    gap = r"(?:[-/ ]|[.,] ?)"
+    # 1.2.10 is a version, so with dots a short year needs its day and month written in full.
+    dotted, undotted = r"\d\d\.\d\d\.\d\d", r"(?:[-/ ]|, ?)"
+    shapes = {
+        "dmy": rf"{day}{gap}{month}{gap}\d{{4}}|{day}{undotted}{month}{undotted}{year}|{dotted}",
+        "mdy": rf"{month}{gap}{day}{gap}\d{{4}}|{month}{undotted}{day}{undotted}{year}",
+        "ymd": rf"\d{{4}}(?:{gap}|年){month}(?:{gap}|月){day}日?|\d\d-\d\d-\d\d",
+    }
+    readings = []
+    for order, shape in shapes.items():
+        pattern = f"({shape})(?:{_CLOCK})?"
+        fields = [{"d": "%d", "m": m, "y": y} for y in ("%y", "%Y") for m in ("%m", "%b", "%B")]
+        formats = [" ".join(field[part] for part in order) for field in fields]
+        date, time = (f"regexp_extract(§, {text(f'^{pattern}$')}, {group})" for group in (1, 2))
+        words = rf"regexp_replace(regexp_replace({date}, '(\d)(st|nd|rd|th|日)', '\1'), '[-/., 年月]+', ' ', 'g')"
+        clock = f"try_strptime(coalesce(nullif(replace({time}, ' ', ''), ''), '0:00'), {_CLOCKS})"
+        sql = f"(try_strptime({words}, {formats})::DATE + {clock}::TIME)"
+        readings.append(Reading(pattern, sql, "date_order", order))
+    return readings

@@ -1,0 +1,89 @@
+"""Flat files and documents as views: Parquet where it lies, and the rest over a cleaned copy."""
+
+from fnmatch import fnmatchcase
+from functools import partial
+from pathlib import Path
+
+import duckdb
+
+from evo.errors import EvoError, UnreachableError
+from evo.ontology.names import Table
+from evo.sources.files.cache import cached
+from evo.sources.files.convert import convert
+from evo.sources.files.layout import Entry
+from evo.sources.files.session import exact_path, identifier, reason, text
+from evo.sources.protocol import Location
+from evo.sources.source import matches
+
+PASSAGES = "passages"
+
+
+def create_views(db: duckdb.DuckDBPyConnection, location: Location, found: list[Entry]) -> list[Path]:
+    """Returns the files that the views read."""
+    alone = not location.path.is_dir()
+    readable: list[Path] = []
+    documents: dict[str, Path] = {}
+    taken = {PASSAGES} if any(entry.kind == "document" for entry in found) else set()
+    for entry in found:
+        if not _chosen(location, entry):
+            continue
+        try:
+            for name, files in _tables(location, entry, alone).items():
+                readable += files
+                if entry.kind == "document":
+                    documents[entry.name] = files[0]
+                else:
+                    db.execute(f"CREATE VIEW {identifier(_free(name, taken))} AS FROM {_reader(entry, files)}")
+        except (duckdb.Error, OSError, EOFError) as error:
+            raise _unreadable(EvoError(f"Cannot read it: {reason(error)}", file=entry.files[0]), alone) from None
+        except UnreachableError:
+            raise
+        except EvoError as error:
+            raise _unreadable(error, alone) from None
+    if documents:
+        paths = ", ".join(map(exact_path, documents.values()))
+        db.execute(f"CREATE VIEW {PASSAGES} AS FROM read_parquet([{paths}], hive_partitioning = false)")
+        db.execute(f"COMMENT ON VIEW {PASSAGES} IS {text(PASSAGES)}")
+    return readable
+
+
+def _chosen(location: Location, entry: Entry) -> bool:
+    """Decided before a file is opened, so that one which cannot be read can be left out."""
+    config, file = location.config, entry.files[0]
+    place = file.relative_to(location.path.absolute()).as_posix().lower()
+    if any(fnmatchcase(name, pattern.lower()) for pattern in config.exclude for name in (place, file.name.lower())):
+        return False
+    table = Table(location.name, PASSAGES if entry.kind == "document" else entry.name)
+    included = entry.kind == "workbook" or matches(config.include or ("*",), table)
+    return included and not matches(config.exclude, table)
+
+
+def _tables(location: Location, entry: Entry, alone: bool) -> dict[str, list[Path]]:
+    if entry.kind == "parquet":
+        return {entry.name: list(entry.files)}
+    parts = cached(location, entry.files[0], partial(convert, location, entry))
+    if alone and not parts:
+        raise EvoError("The file is empty.", "Check that it is the right one.", file=entry.files[0])
+    if len(parts) == 1:
+        return {entry.name: list(parts.values())}
+    return {part if alone else f"{entry.name}_{part}": [file] for part, file in parts.items()}
+
+
+def _reader(entry: Entry, files: list[Path]) -> str:
+    partitioned = entry.kind == "parquet" and "=" in files[0].parent.name
+    options = f"hive_partitioning = {partitioned}, union_by_name = {len(files) > 1}"
+    return f"read_parquet([{', '.join(map(exact_path, files))}], {options})"
+
+
+def _free(name: str, taken: set[str]) -> str:
+    """DuckDB takes names that differ only by case for the same."""
+    while name.lower() in taken:
+        name += "_"
+    taken.add(name.lower())
+    return name
+
+
+def _unreadable(error: EvoError, alone: bool) -> UnreachableError:
+    fix = error.fix or "Check that it is whole, and is what its name says."
+    leave = "" if alone else " Or leave the file out, with `exclude` in evo.yaml or `evo init --exclude`."
+    return UnreachableError(error.cause, fix + leave, file=error.file, line=error.line)

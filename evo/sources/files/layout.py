@@ -1,0 +1,140 @@
+"""Which files hold data or documents, and the table that each becomes."""
+
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from evo.errors import UnreachableError
+
+Kind = Literal["sqlite", "duckdb", "delimited", "workbook", "json", "parquet", "document"]
+MAX_FILES = 50_000
+_SUFFIXES: dict[Kind, str] = {
+    "sqlite": ".sqlite .sqlite3 .db .db3",
+    "duckdb": ".duckdb .ddb",
+    "delimited": ".csv .tsv .tab .psv",
+    "workbook": ".xlsx .xlsm .xls .xlsb .ods",
+    "json": ".json .jsonl .ndjson",
+    "parquet": ".parquet .pq",
+    "document": ".md .markdown .txt .html .htm .pdf",
+}
+_KINDS = {suffix: kind for kind, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
+_WORKSPACE = {"ontology", "workloads", "trajectories"}
+_TOOLING = re.compile(r"\..*|~\$.*|node_modules|__pycache__|__MACOSX|_delta_log|venv|package(-lock)?\.json")
+_PART = re.compile(r"(part|data)?[-_.]?\d+([-_.].*)?|[0-9a-f-]{32,}.*")
+_QUESTIONS = re.compile(r"""(^|[,;\t|{])\s*"?question"?\s*([,;\t|:]|$)""", re.IGNORECASE | re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What becomes one table, one workbook's tables or one document. Only a Parquet data set has several files."""
+
+    name: str
+    kind: Kind
+    files: tuple[Path, ...]
+
+
+def kind_of(path: Path) -> Kind | None:
+    """A database is known by its first bytes, whatever it is called."""
+    with suppress(OSError), path.open("rb") as file:
+        start = file.read(16)
+        if start == b"SQLite format 3\0":
+            return "sqlite"
+        if start[8:12] == b"DUCK":
+            return "duckdb"
+    return _named_kind(path)
+
+
+def is_sqlite(path: Path) -> bool:
+    return not path.is_dir() and kind_of(path) == "sqlite"
+
+
+def discover(folder: Path) -> list[Path]:
+    """What `evo init` takes when it is given no source."""
+    files = sorted(path for path in folder.iterdir() if path.is_file() and not _TOOLING.fullmatch(path.name))
+    databases = [path for path in files if _named_kind(path) in ("sqlite", "duckdb")]
+    return sorted([*databases, *(path for path in files if _is_table(path))])
+
+
+def entries(path: Path) -> list[Entry]:
+    if not path.exists():
+        raise UnreachableError("No such file or folder.", "Correct its `path` in evo.yaml.", file=path)
+    if path.is_dir():
+        return _folder_entries(path)
+    if not (kind := kind_of(path)):
+        fix = f"evo reads {', '.join(_KINDS)}, and folders of them."
+        raise UnreachableError("This is not a kind of file that evo knows.", fix, file=path)
+    return [Entry(path.name if kind == "document" else _stem(path), kind, (path,))]
+
+
+def _folder_entries(folder: Path) -> list[Entry]:
+    found: dict[tuple[Path, Kind], list[Path]] = defaultdict(list)
+    for count, path in enumerate(_walk(folder)):
+        if count == MAX_FILES:
+            raise UnreachableError(f"It holds over {MAX_FILES:,} files.", "Name a smaller folder.", file=folder)
+        if (kind := _named_kind(path)) and kind not in ("sqlite", "duckdb"):
+            relative = path.relative_to(folder)
+            found[_data_set(relative) if kind == "parquet" else relative, kind].append(path)
+    spellings = {
+        (place, kind): (_stem(place) or folder.resolve().name, "_".join((*place.parent.parts, _stem(place))))
+        for place, kind in found
+        if kind != "document"
+    }
+    taken = [Counter(names[level].lower() for names in spellings.values()) for level in (0, 1)]
+    listed = []
+    for (place, kind), files in sorted(found.items()):
+        free = (name for name, used in zip(spellings.get((place, kind), ()), taken) if used[name.lower()] == 1)
+        listed.append(Entry(next(free, place.as_posix()), kind, tuple(sorted(files))))
+    return listed
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    """Links are not followed: one that came with a repository could lead to any file on this machine."""
+    try:
+        with os.scandir(folder) as scan:
+            listed = [entry for entry in scan if not _TOOLING.fullmatch(entry.name)]
+    except OSError as error:
+        raise UnreachableError(f"{error.strerror}.", "Check its permissions.", file=folder) from None
+    workspace = any(entry.name == "evo.yaml" for entry in listed)
+    for entry in listed:
+        if entry.is_file(follow_symlinks=False):
+            yield folder / entry.name
+        elif entry.is_dir(follow_symlinks=False) and not (workspace and entry.name in _WORKSPACE):
+            yield from _walk(folder / entry.name)
+
+
+def _data_set(file: Path) -> Path:
+    """The folder of a table that was written in parts, such as orders/year=2024/part-0.parquet, or else the file."""
+    folder = file.parent
+    while "=" in folder.name:
+        folder = folder.parent
+    return folder if folder != file.parent or _PART.fullmatch(file.stem) else file
+
+
+def _is_table(path: Path) -> bool:
+    """Whether a file that nobody named is data. A workload is not, nor is a project's own JSON."""
+    kind = _named_kind(path)
+    if kind not in ("delimited", "json") or path.suffix == ".gz":
+        return kind not in (None, "document", "sqlite", "duckdb")
+    with path.open("rb") as file:
+        start = file.read(4096).decode(errors="ignore").replace("\0", "").lstrip("\ufeff \r\n")
+    if path.suffix.lower() == ".json" and not start.startswith("["):
+        return False
+    return bool(start) and not _QUESTIONS.search(start)
+
+
+def _named_kind(path: Path) -> Kind | None:
+    if path.suffix.lower() == ".gz":
+        inner = _KINDS.get(Path(path.stem).suffix.lower())
+        return inner if inner in ("delimited", "json") else None
+    return _KINDS.get(path.suffix.lower())
+
+
+def _stem(path: Path) -> str:
+    if not _named_kind(path):
+        return path.name
+    return Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem

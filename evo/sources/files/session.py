@@ -1,0 +1,43 @@
+"""A fresh DuckDB that fetches no extension, and the few ways in which evo writes SQL for it."""
+
+import re
+from uuid import uuid4
+
+import duckdb
+
+from evo.sources.protocol import Location
+
+MEMORY_LIMIT = "2GB"
+
+
+def session(location: Location) -> duckdb.DuckDBPyConnection:
+    location.cache.mkdir(parents=True, exist_ok=True)
+    db = duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "allow_persistent_secrets": False,
+            "python_enable_replacements": False,
+            "memory_limit": MEMORY_LIMIT,
+            "temp_directory": str(location.cache.absolute() / f"spill-{uuid4().hex}"),
+        }
+    )
+    return db.execute("SET enable_progress_bar = false")
+
+
+def text(value: object) -> str:
+    return "'" + str(value).replace("'", "''") + "'"
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def exact_path(path: object) -> str:
+    """A path for a reader, which would take `*`, `?` and `[` for a pattern."""
+    return text(re.sub(r"[*?\[]", r"[\g<0>]", str(path)))
+
+
+def reason(error: Exception) -> str:
+    """DuckDB's message on one line, without its echo of the SQL."""
+    return " ".join(str(error).split("\nLINE ")[0].split())[:600]

@@ -1,0 +1,144 @@
+"""Finding the table in a sheet: below its title, between its empty rows and above its total and notes."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+
+from evo.errors import EvoError
+
+Row = tuple[int, list[str]]  # The line that it starts on, and its cells.
+
+_HEAD_ROWS = 200
+_MAX_NOTES = 30
+_NUMBER = re.compile(r"[-+−($€£¥ ]*\d[\d.,'\s]*[)%$€£ ]*")
+_FIGURE = re.compile(r"[\W_]*\d[\W\dTZ]*")  # A number, a date or a time.
+_TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totale|totaal|合计|合計):?", re.IGNORECASE)
+
+
+class Sheet:
+    """`names` is empty if the sheet is. `unnamed` holds the positions that the header leaves blank."""
+
+    def __init__(self, rows: Iterator[Row], file: Path) -> None:
+        head = list(islice(rows, _HEAD_ROWS))
+        used = [position for position, (_, cells) in enumerate(head) if _filled(cells)]
+        grid = [head[position][1] for position in used]
+        start = _header(grid, [a + 1 < b for a, b in zip([-1, *used], used)]) if used else 0
+        header = grid[start] if used else []
+        headless = starts_with_data(grid[start:])
+        self.unnamed = {position for position, name in enumerate(header) if not name.strip()}
+        self.names = _distinct([""] * len(header) if headless else header)
+        self._file, self._above = file, grid[: start + (not headless)]
+        self._sample = grid[start + 1 :]
+        self._rest = chain(head[used[start] + (not headless) :] if used else (), rows)
+
+    def rows(self) -> Iterator[Row]:
+        """The rows of data, each as wide as the header."""
+        width = len(self.names)
+        repeated = {_squeezed(cells) for cells in self._above}
+        starts = {cells[0].strip() for cells in self._above}
+        held: list[Row] = []  # The last full row and all since: they may turn out to be a total and notes.
+        for row in self._rest:
+            cells = row[1]
+            if cells and cells[0].strip() in starts and _squeezed(cells) in repeated:
+                continue
+            full = len(cells) == width and (width == 1 or cells[-1].strip() or _filled(cells) > 1)
+            if full and len(held) == 1 and len(held[0][1]) == width and held[0][1][0].strip():
+                yield held.pop()
+            elif full or (len(held) > _MAX_NOTES and _filled(cells)):
+                yield from self._fitted(held)
+                held = []
+            held.append(row)
+        yield from self._fitted(self._without_ending(held))
+
+    def _fitted(self, rows: list[Row]) -> Iterator[Row]:
+        width = len(self.names)
+        for line, cells in rows:
+            if _filled(cells[width:]):
+                fix = "Put quotes around a value that holds the delimiter, or name the extra column."
+                cause = f"This row has {len(cells)} cells, and the header has {width}."
+                raise EvoError(cause, fix, file=self._file, line=line)
+            if _filled(cells):
+                yield line, cells[:width] + [""] * (width - len(cells))
+
+    def _without_ending(self, rows: list[Row]) -> list[Row]:
+        ending = [cells for _, cells in rows[1:]]
+        body = [cells for cells in self._sample if cells not in ending]
+        for end in range(len(rows), 0, -1):
+            cells = rows[end - 1][1]
+            apart = any(not _filled(earlier) for _, earlier in rows[: end - 1])
+            if _is_total(cells):
+                return rows[: end - 1]
+            if _filled(cells) and not (body and len(self.names) > 1 and _is_note(cells, apart, body)):
+                return rows[:end]
+        return []
+
+
+def starts_with_data(rows: list[list[str]]) -> bool:
+    """Whether the first row has figures just where the second has, and so is no header. Years may name columns."""
+    shapes = [[(bool(_NUMBER.fullmatch(c)), bool(_FIGURE.fullmatch(c))) for c in cells] for cells in rows[:2]]
+    return (
+        len(shapes) == 2
+        and shapes[0] == shapes[1]
+        and any(_FIGURE.fullmatch(cell) and not re.fullmatch(r"(19|20)\d\d", cell) for cell in rows[0])
+    )
+
+
+def _header(rows: list[list[str]], after_gap: list[bool]) -> int:
+    """The first row that spans the table. One above it gives way only to a row that looks more like a header."""
+    reaches = Counter(_reach(cells) for cells in rows)
+    if _filled(rows[0]) == 1 and reaches.total() - reaches[1] < 2:
+        return next((n for n in range(1, min(len(rows) - 1, 4)) if after_gap[n] and " " in rows[0][0].strip()), 0)
+    usual = Counter(_filled(cells) for cells in rows if _filled(cells) > 1).most_common(1)
+    width = usual[0][0] if usual else 1
+    first = next(n for n, cells in enumerate(rows) if _filled(cells) * 2 > width)
+    for later in range(first + 1, min(len(rows) - 1, first + 12)):
+        labels = not any(_FIGURE.fullmatch(cell) for cell in rows[later])
+        figures_below = any(_FIGURE.fullmatch(cell) for cell in rows[later + 1])
+        wider = _filled(rows[later]) > max(map(_filled, rows[first:later]))
+        longer = len(rows[later]) > max(map(len, rows[first:later])) and len(rows[later]) == len(rows[later + 1])
+        if labels and wider and (figures_below or after_gap[later] or longer):
+            return later
+    return first
+
+
+def _is_note(cells: list[str], apart: bool, body: list[list[str]]) -> bool:
+    """A row with only its first cell filled may be data, so it must also differ from the rows above."""
+    text = cells[0].strip()
+    if not re.search(r"[^\W\d]", text) or text.endswith(("?", "？")):
+        return False
+    short = len(cells) < min(map(len, body))
+    wordy = " " in text and not any(" " in row[0].strip() for row in body)
+    if _filled(cells) > 1:
+        return (short and (apart or wordy)) or (apart and len(cells) > max(map(len, body)))
+    return wordy or ((apart or short) and all(_filled(row) > 1 for row in body))
+
+
+def _is_total(cells: list[str]) -> bool:
+    label, *rest = _squeezed(cells) or [""]
+    return bool(rest and _TOTAL.fullmatch(label)) and all(_NUMBER.fullmatch(cell) for cell in rest)
+
+
+def _distinct(header: list[str]) -> list[str]:
+    names: dict[str, str] = {}
+    for position, cell in enumerate(header, start=1):
+        name = base = " ".join(cell.replace("\0", "").split()) or f"column_{position}"
+        copy = 1
+        while name.lower() in names:
+            copy += 1
+            name = f"{base}_{copy}"
+        names[name.lower()] = name
+    return list(names.values())
+
+
+def _squeezed(cells: list[str]) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, cells)))
+
+
+def _filled(cells: list[str]) -> int:
+    return len(_squeezed(cells))
+
+
+def _reach(cells: list[str]) -> int:
+    return max(position for position, cell in enumerate(cells, start=1) if cell.strip())
