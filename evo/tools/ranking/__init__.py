@@ -1,0 +1,1 @@
+"""How `browse` gets from words to tables, columns and joins."""

@@ -1,0 +1,73 @@
+"""Text as words that can be compared: split, folded and stemmed alike for names, values and questions."""
+
+import re
+import threading
+import unicodedata
+from functools import lru_cache
+from typing import NamedTuple
+
+import Stemmer
+
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\u0e00-\u0e7f"  # Japanese, Chinese and Thai.
+_HUMP = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{2})(?=\d)")
+_RUN = re.compile(rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0dff])+")
+_IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_STROKES = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
+_stemmers = threading.local()  # A stemmer keeps state between calls.
+
+# Words that frame a question and name nothing in it.
+FILLER = frozenset(
+    """a about across after all also among an and any are as at be been before being between both but by can could
+    did do does each either every find for from get give had has have having he her him his how i if in into is it
+    its list many me more most much my no not of on only or other our out over per please provide return s same she
+    should show so some t tell than that the their them then there these they this those to under us was we were
+    what when where whether which while who whom whose why will with would you your""".split()
+)
+
+
+class Word(NamedTuple):
+    written: str
+    folded: str
+    stem: str
+
+    @property
+    def is_filler(self) -> bool:
+        return self.folded in FILLER
+
+
+def fold(text: str) -> str:
+    """Without case and accents."""
+    if text.isascii():
+        return text.lower()
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text)).casefold().translate(_STROKES)
+    return unicodedata.normalize("NFC", bare)
+
+
+def is_unspaced(text: str) -> bool:
+    return bool(_IS_UNSPACED.match(text))
+
+
+def words(text: str, humps: bool = True) -> list[Word]:
+    """In order. A script without spaces gives each pair of neighbouring characters. `humps` splits camelCase."""
+    text = text if text.isascii() else unicodedata.normalize("NFKC", text)
+    runs = _RUN.findall(_HUMP.sub(" ", text) if humps else text)
+    return [word for run in runs for word in _words_of(run)]
+
+
+@lru_cache(maxsize=1 << 16)
+def stems(text: str) -> tuple[str, ...]:
+    """The words that carry meaning. A name that is all filler, such as `show`, keeps it."""
+    found = words(text)
+    return tuple(word.stem for word in [word for word in found if not word.is_filler] or found)
+
+
+@lru_cache(maxsize=1 << 16)
+def _words_of(run: str) -> tuple[Word, ...]:
+    if is_unspaced(run):
+        pairs = [run[start : start + 2] for start in range(max(len(run) - 1, 1))]
+        return tuple(Word(pair, pair, pair) for pair in pairs)
+    if not hasattr(_stemmers, "english"):
+        _stemmers.english = Stemmer.Stemmer("english", 0)
+    folded = fold(run)
+    return (Word(run, folded, "id" if folded == "ids" else _stemmers.english.stemWord(folded)),)
