@@ -10,8 +10,8 @@ from evo.sources.source import Source
 from evo.sources.sql import quote_table
 
 MAX_TRIALS = 8
-_PERIODS = frozenset("date day dt week month quarter year period".split())
-_POSITIONS = frozenset("line seq sequence position version".split())
+_PERIODS = frozenset(["date", "day", "dt", "week", "month", "quarter", "year", "period"])
+_POSITIONS = frozenset(["line", "seq", "sequence", "position", "version"])
 
 
 def find_key(source: Source, profile: TableProfile, known: tuple[str, ...] = ()) -> tuple[str, ...]:

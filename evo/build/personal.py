@@ -10,14 +10,10 @@ from evo.sources.protocol import SourceConfig
 from evo.sources.source import matches
 
 _PEOPLE = frozenset(
-    """person user customer cust client member employee emp staff student pupil teacher instructor professor patient
-    doctor physician nurse contact owner author manager mgr agent rep salesperson buyer seller guest visitor passenger
-    driver player coach singer actor director candidate applicant lead subscriber donor tenant resident citizen voter
-    recipient sender holder cardholder policyholder payee payer caller assignee reviewer parent guardian spouse child
-    friend worker operator account kunde mitarbeiter cliente usuario empleado utilisateur kehu yonghu""".split()
+    ["person", "user", "customer", "cust", "client", "member", "employee", "emp", "staff", "student", "pupil", "teacher", "instructor", "professor", "patient", "doctor", "physician", "nurse", "contact", "owner", "author", "manager", "mgr", "agent", "rep", "salesperson", "buyer", "seller", "guest", "visitor", "passenger", "driver", "player", "coach", "singer", "actor", "director", "candidate", "applicant", "lead", "subscriber", "donor", "tenant", "resident", "citizen", "voter", "recipient", "sender", "holder", "cardholder", "policyholder", "payee", "payer", "caller", "assignee", "reviewer", "parent", "guardian", "spouse", "child", "friend", "worker", "operator", "account", "kunde", "mitarbeiter", "cliente", "usuario", "empleado", "utilisateur", "kehu", "yonghu"]
 )
-_NAME = frozenset("name nm nam nom nombre nome naam mingcheng".split())
-_NAME_PARTS = frozenset("first last middle given family full maiden sur nick fore legal display screen f l".split())
+_NAME = frozenset(["name", "nm", "nam", "nom", "nombre", "nome", "naam", "mingcheng"])
+_NAME_PARTS = frozenset(["first", "last", "middle", "given", "family", "full", "maiden", "sur", "nick", "fore", "legal", "display", "screen", "f", "l"])
 _ALWAYS = re.compile(
     r"\b(e ?mail|mail|(tele|cell|mobile)?phone|tel|telefono?|fax|mobile|msisdn|addr|address|adresse|direccion|street"
     r"|strasse|ssn|social security|passport|iban|tax id|national id|(card|licen[cs]e|account) (number|no|num)|password"
@@ -25,9 +21,9 @@ _ALWAYS = re.compile(
     r"|nachname|prenom|apellido|xingming|(created|updated|modified|approved|closed|opened) by|assigned to)\b"
     r"|姓名|氏名|名前|电话|電話|手机|邮箱|地址|住所|身份证|生日"
 )
-_ABOUT_IT = frozenset("type kind status flag verified count country state city domain provider opt is has".split())
-_WHEREABOUTS = frozenset("zip zipcode postal postcode postalcode lat latitude lon lng longitude".split())
-_PROSE = frozenset("note comment remark message body feedback memo bio review text complaint".split())
+_ABOUT_IT = frozenset(["type", "kind", "status", "flag", "verified", "count", "country", "state", "city", "domain", "provider", "opt", "is", "has"])
+_WHEREABOUTS = frozenset(["zip", "zipcode", "postal", "postcode", "postalcode", "lat", "latitude", "lon", "lng", "longitude"])
+_PROSE = frozenset(["note", "comment", "remark", "message", "body", "feedback", "memo", "bio", "review", "text", "complaint"])
 _IDENTIFYING = re.compile(
     r"[^\s@]+@[^\s@]+\.[^\W\d]{2,}"  # e-mail
     r"|(?<![\w.-])(\+\d[\d ().-]{7,}\d|\(?\d{3}\)?[ .-]{1,2}\d{3}[ .-]\d{4}|\d{3}-\d\d-\d{4})(?![\w-])"  # phone, SSN
@@ -36,15 +32,7 @@ _IDENTIFYING = re.compile(
     r"|^\d+\w? [\w .]+ (?i:st|street|ave|avenue|rd|road|lane|ln|drive|dr|blvd|way)\b"
 )
 _GIVEN_NAMES = frozenset(
-    """aaron adam ahmed alan alex alexander ali alice amanda amy ana andrea andrew angela ann anna anne anthony
-    barbara ben benjamin beth betty bob brian carlos carol catherine charles charlie chris christopher claire daniel
-    dave david deborah diana donald donna edward elena elizabeth emily emma eric eva fatima frank fred gary george
-    hannah hans helen henry ivan jack jacob james jane jason jean jeff jennifer jessica joe john jose joseph joshua
-    juan julia julie karen kate kenneth kevin kim laura linda lisa lucas lucy luis luke margaret maria marie mark
-    martin mary matthew melissa michael michelle mike mohammed muhammad nancy nicole olga oliver olivia omar patricia
-    patrick paul pedro peter pierre priya rachel rahul rebecca richard robert ruth ryan sam samuel sandra sara sarah
-    scott sharon sofia sophie stephen steve steven susan thomas tim timothy tom wei william yuki
-    smith johnson williams jones garcia miller davis rodriguez martinez wilson anderson taylor lee wang chen""".split()
+    ["aaron", "adam", "ahmed", "alan", "alex", "alexander", "ali", "alice", "amanda", "amy", "ana", "andrea", "andrew", "angela", "ann", "anna", "anne", "anthony", "barbara", "ben", "benjamin", "beth", "betty", "bob", "brian", "carlos", "carol", "catherine", "charles", "charlie", "chris", "christopher", "claire", "daniel", "dave", "david", "deborah", "diana", "donald", "donna", "edward", "elena", "elizabeth", "emily", "emma", "eric", "eva", "fatima", "frank", "fred", "gary", "george", "hannah", "hans", "helen", "henry", "ivan", "jack", "jacob", "james", "jane", "jason", "jean", "jeff", "jennifer", "jessica", "joe", "john", "jose", "joseph", "joshua", "juan", "julia", "julie", "karen", "kate", "kenneth", "kevin", "kim", "laura", "linda", "lisa", "lucas", "lucy", "luis", "luke", "margaret", "maria", "marie", "mark", "martin", "mary", "matthew", "melissa", "michael", "michelle", "mike", "mohammed", "muhammad", "nancy", "nicole", "olga", "oliver", "olivia", "omar", "patricia", "patrick", "paul", "pedro", "peter", "pierre", "priya", "rachel", "rahul", "rebecca", "richard", "robert", "ruth", "ryan", "sam", "samuel", "sandra", "sara", "sarah", "scott", "sharon", "sofia", "sophie", "stephen", "steve", "steven", "susan", "thomas", "tim", "timothy", "tom", "wei", "william", "yuki", "smith", "johnson", "williams", "jones", "garcia", "miller", "davis", "rodriguez", "martinez", "wilson", "anderson", "taylor", "lee", "wang", "chen"]
 )
 
 

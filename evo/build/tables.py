@@ -12,9 +12,9 @@ from evo.sources.sql import quote_table
 
 MAX_CODE_LENGTH = 60
 _CODED = frozenset(
-    "status state st type typ kind code cd flag flg class category cat tier level priority is has".split()
+    ["status", "state", "st", "type", "typ", "kind", "code", "cd", "flag", "flg", "class", "category", "cat", "tier", "level", "priority", "is", "has"]
 )
-_LABELS = _CODED | frozenset("year yr month quarter week day zip zipcode postcode phone version rank".split())
+_LABELS = _CODED | frozenset(["year", "yr", "month", "quarter", "week", "day", "zip", "zipcode", "postcode", "phone", "version", "rank"])
 
 
 def table_nodes(profile: TableProfile, dialect: str, joined: Collection[str], before: Ontology) -> Iterator[Node]:

@@ -10,7 +10,7 @@ _PLURALS += (("ches", "ch"), ("shes", "sh"), ("ss", "ss"), ("us", "us"), ("is", 
 
 # Words that mark a column as naming a row, in the languages that schemas are most often written in.
 KEY_WORDS = frozenset(
-    "id key code no nr num number nbr cd pk fk sk ref uuid guid sku cod codigo clave nummer numero kod bianhao".split()
+    ["id", "key", "code", "no", "nr", "num", "number", "nbr", "cd", "pk", "fk", "sk", "ref", "uuid", "guid", "sku", "cod", "codigo", "clave", "nummer", "numero", "kod", "bianhao"]
 )
 
 

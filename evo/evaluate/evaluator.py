@@ -50,7 +50,7 @@ class Evaluator:
         prepare(served)
 
         def attempt(question: Question) -> Outcome:
-            view = served.without_example_of(question) if question.split == "build" else served
+            view = served.without_example_of(question)
             trajectory = self.backbone.answer(question, self.equip(view, question), sample)
             return Outcome(question, trajectory, self.scorer.mark(question, trajectory))
 

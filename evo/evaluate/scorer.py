@@ -1,6 +1,6 @@
 """What scoring an answer gives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from evo.agents.backbone import Trajectory
@@ -12,7 +12,7 @@ from evo.workspace.workload import Question
 class Mark:
     score: float  # From 0 to 1.
     reason: str = ""  # Why it is under 1.
-    missing: Usage = Usage()  # For grounding: what the accepted SQL uses and the replies lack.
+    missing: Usage = field(default_factory=Usage)  # For grounding: what the accepted SQL uses and the replies lack.
 
 
 @dataclass(frozen=True)

@@ -1,30 +1,23 @@
 """What a proposer of patches is given, and what it returns. Rules and models go through the same three steps."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Protocol
 
 from evo.build.admit import Admitted, admit
+from evo.errors import EvoError
 from evo.evaluate.evaluator import Evaluator
 from evo.evaluate.scorer import Outcome
-from evo.ontology.nodes import Layer
+from evo.evolve.memory import Lesson, Memory
+from evo.ontology.nodes import Constraint, Evidence, Layer
 from evo.ontology.patch import Patch
 from evo.tools.served import Served
-from evo.workspace.ledger import Verdict
+from evo.tools.toolbox import Toolbox
 from evo.workspace.revision import Revision
-from evo.workspace.workload import Question
+from evo.workspace.workload import Question, squeeze
 
-
-@dataclass(frozen=True)
-class Lesson:
-    """All that a proposer learns of an earlier round: a verdict and a total, never a gate question."""
-
-    layer: Layer
-    signature: str
-    hypothesis: str
-    verdict: Verdict
-    delta: float
+RULE_KINDS = ("required_filter", "convention")
 
 
 @dataclass(frozen=True)
@@ -52,9 +45,12 @@ class Case:
     questions: list[Question]
     evaluator: Evaluator  # Of the backbone that is being evolved.
     offline: Evaluator  # Costs nothing, so a proposer may try patches with it.
-    lessons: tuple[Lesson, ...]
+    memory: Memory
     recurrence: int  # How many failures make a signature.
-    is_new: Callable[[Patch], bool]  # False for an admitted patch that was tried before.
+
+    @property
+    def lessons(self) -> list[Lesson]:
+        return self.memory.lessons
 
     @property
     def served(self) -> Served:
@@ -70,7 +66,38 @@ class Case:
         return self.offline.run(self.revision, self.offline.usable(self.questions)[0])
 
     def admit(self, patch: Patch) -> Admitted:
-        return admit(self.revision, patch, "round", self.served.sources)
+        """What a round may write of this patch."""
+        asked = {squeeze(question.question) for question in self.questions}
+        edits, refused = [], []
+        for edit in patch:
+            node = edit.after
+            if self.memory.was_undone(edit):
+                refused.append((edit.node.id, "the user took back a round that changed it"))
+            elif isinstance(node, Evidence) and node.kind == "example" and squeeze(node.question) not in asked:
+                refused.append((node.id, "an example's question must be one of the build questions, word for word"))
+            elif isinstance(node, Constraint) and node.kind in RULE_KINDS and not self.evaluator.backbone.noisy:
+                # Grounding cannot tell a right rule from a wrong one, so it may only suggest.
+                edits += [] if edit.before else [replace(edit, after=replace(node, status="draft"))]
+            else:
+                edits.append(edit)
+        admitted = admit(self.revision, Patch(tuple(edits)), "round", self.served.sources)
+        return replace(admitted, refused=[*refused, *admitted.refused])
+
+    def is_new(self, patch: Patch) -> bool:
+        """False for an admitted patch that was tried before."""
+        return bool(patch) and not self.memory.has_tried(patch)
+
+    def vet(self, patch: Patch, layer: Layer) -> Admitted:
+        """The candidate, if it is worth a gate run. Raises with what a proposer could repair."""
+        if strays := patch.layers - {layer}:
+            raise EvoError(f"The patch is for the {layer} layer, but edits {min(strays)}.", "Keep to one layer.")
+        admitted = self.admit(patch)
+        if not admitted.patch:
+            raise EvoError("The patch changes nothing.", " ".join(f"{id}: {why}" for id, why in admitted.refused[:10]))
+        if not self.is_new(admitted.patch):
+            raise EvoError("This very patch was tried before.", "Propose another.")
+        Toolbox(self.evaluator.served(admitted.revision))  # Raises if the tool layer is over its size.
+        return admitted
 
     def trial(self, patch: Patch) -> list[Outcome]:
         """`grounded`, as it would be with this patch."""

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -84,6 +85,21 @@ class Patch:
     @property
     def layers(self) -> set[Layer]:
         return {edit.node.layer for edit in self}
+
+    @property
+    def summary(self) -> str:
+        """As in "add 12 examples, change 1 term"."""
+
+        def noun(node: Node) -> str:
+            names = {"evidence": "claim", "queries": "saved query", "relation_types": "relation type"}
+            return "example" if getattr(node, "kind", "") == "example" else names.get(node.family, node.family[:-1])
+
+        counts = Counter((edit.action, noun(edit.node)) for edit in self)
+        parts = (
+            f"{verb} {n:,} {name if n == 1 else name.replace('query', 'querie') + 's'}"
+            for (verb, name), n in counts.items()
+        )
+        return ", ".join(parts) or "no change"
 
     @property
     def fingerprint(self) -> str:

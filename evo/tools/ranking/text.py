@@ -18,11 +18,7 @@ _stemmers = threading.local()  # A stemmer keeps state between calls.
 
 # Words that frame a question and name nothing in it.
 FILLER = frozenset(
-    """a about across after all also among an and any are as at be been before being between both but by can could
-    did do does each either every find for from get give had has have having he her him his how i if in into is it
-    its list many me more most much my no not of on only or other our out over per please provide return s same she
-    should show so some t tell than that the their them then there these they this those to under us was we were
-    what when where whether which while who whom whose why will with would you your""".split()
+    ["a", "about", "across", "after", "all", "also", "among", "an", "and", "any", "are", "as", "at", "be", "been", "before", "being", "between", "both", "but", "by", "can", "could", "did", "do", "does", "each", "either", "every", "find", "for", "from", "get", "give", "had", "has", "have", "having", "he", "her", "him", "his", "how", "i", "if", "in", "into", "is", "it", "its", "list", "many", "me", "more", "most", "much", "my", "no", "not", "of", "on", "only", "or", "other", "our", "out", "over", "per", "please", "provide", "return", "s", "same", "she", "should", "show", "so", "some", "t", "tell", "than", "that", "the", "their", "them", "then", "there", "these", "they", "this", "those", "to", "under", "us", "was", "we", "were", "what", "when", "where", "whether", "which", "while", "who", "whom", "whose", "why", "will", "with", "would", "you", "your"]
 )
 
 

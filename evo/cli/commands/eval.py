@@ -1,0 +1,58 @@
+from typing import Annotated, Literal
+
+import typer
+
+from evo.cli import output
+from evo.cli.options import ApiBase, Backbone, Json, MaxCalls, MaxCost, Rev, workspace
+from evo.cli.rounds import LiveView, note_left_out
+
+FAILURES_SHOWN = 10
+
+
+def command(
+    backbone: Backbone = "offline",
+    rev: Rev = None,
+    split: Annotated[Literal["test", "gate", "build", "all"], typer.Option(help="The questions to score.")] = "test",
+    api_base: ApiBase = None,
+    max_cost: MaxCost = None,
+    max_calls: MaxCalls = None,
+    as_json: Json = False,
+) -> None:
+    """Score a revision on one split of the workload."""
+    from evo.agents.meter import Meter
+    from evo.agents.registry import Models
+    from evo.errors import EvoError
+    from evo.evaluate.evaluator import Evaluator
+    from evo.evaluate.summary import summarize
+
+    home, meter = workspace(), Meter(max_cost, max_calls)
+    revision = home.at(rev)
+    evaluator = Evaluator.of(Models(home, revision.config, api_base, meter), backbone)
+    questions, left_out = evaluator.usable(revision.questions if split == "all" else revision.split(split))
+    note_left_out(left_out)
+    if not questions:
+        fix = "Choose another with --split, or add some with `evo init --workload FILE`."
+        raise EvoError(f"The split `{split}` has no question that can be scored.", fix)
+    with output.progress() as show:
+        evaluator.progress = LiveView(show, meter).answered
+        outcomes = evaluator.run(revision, questions)
+    summary, kind = summarize(outcomes), evaluator.scorer.kind
+    failures = [
+        {"id": o.question.id, "question": o.question.question, "score": o.mark.score, "reason": o.mark.reason}
+        for o in outcomes
+        if o.mark.score < 1
+    ]
+    if as_json:
+        return output.emit(vars(summary) | {"kind": kind, "split": split, "failures": failures, "left_out": left_out})
+    for failure in failures[:FAILURES_SHOWN]:
+        output.say(f"{failure['id']}  {failure['question']}")
+        output.say(f"  {failure['reason']}", "dim")
+    if len(failures) > FAILURES_SHOWN:
+        output.say(f"And {len(failures) - FAILURES_SHOWN} more failures, which --json lists.")
+    if evaluator.backbone.noisy:
+        cost = "price unknown" if summary.cost is None else f"${summary.cost:.2f} in all"
+        output.say(f"{summary.turns:.1f} turns and {summary.tokens:,.0f} tokens a question; {cost}.")
+    interval = f"95%: {summary.interval[0]:.2f} to {summary.interval[1]:.2f}"
+    return output.say(
+        f"{kind.capitalize()} {summary.score:.3f} ({interval}) on {summary.questions} questions of {split}.", "bold"
+    )

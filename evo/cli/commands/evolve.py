@@ -1,0 +1,69 @@
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from evo.cli import output
+from evo.cli.options import ApiBase, Backbone, Json, MaxCalls, MaxCost, workspace
+from evo.cli.rounds import VERDICT_STYLES, evolving, round_json, spend, verdict_line
+
+if TYPE_CHECKING:
+    from evo.evolve.branch import Branch
+    from evo.evolve.loop import Evolution
+
+
+def command(
+    backbone: Backbone = "offline",
+    model: Annotated[str | None, typer.Option(metavar="NAME", help="What proposes. By default, the backbone.")] = None,
+    rounds: Annotated[int, typer.Option(min=0, metavar="N", help="The most rounds to run.")] = 10,
+    api_base: ApiBase = None,
+    max_cost: MaxCost = None,
+    max_calls: MaxCalls = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the estimate, and spend nothing.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Improve the ontology on a side branch, one gated commit a round."""
+    from evo.agents.meter import Meter
+    from evo.evolve.estimate import estimate
+
+    meter, done = Meter(max_cost, max_calls), []
+    with evolving(workspace(), backbone, model or backbone, api_base, meter) as evolution:
+        expected = estimate(evolution, model or backbone, rounds)
+        if expected.calls[1] or dry_run:
+            output.note(str(expected))
+        if dry_run:
+            return output.emit({"estimate": vars(expected)}) if as_json else None
+        branch = evolution.open()
+        for record in evolution.rounds(branch, rounds):
+            output.note(f"  {'gate':<10} {verdict_line(record)}", VERDICT_STYLES.get(record.verdict, ""))
+            done.append(record)
+    if as_json:
+        summary = {"branch": branch.name, "proven": evolution.gate.proven, "cost": vars(meter.since())}
+        return output.emit(summary | {"rounds": [round_json(record) for record in done]})
+    accepted = sum(record.verdict == "accept" for record in done)
+    ending = "Nothing more to try." if len(done) < rounds else "Run again for more."
+    output.say(f"{accepted} of {output.count(len(done), 'round')} accepted. {ending} {spend(meter)}".strip(), "bold")
+    return show_next_steps(evolution, branch)
+
+
+def show_next_steps(evolution: "Evolution", branch: "Branch") -> None:
+    import shlex
+
+    from evo.evaluate.summary import summarize
+    from evo.evolve.gate import ENOUGH_TO_PROVE
+    from evo.evolve.start import MORE_QUESTIONS
+
+    evaluator = evolution.evaluator
+    if not evolution.gate.proven:
+        counts = f"{len(evolution.gate.unseen)} gate questions, and proof takes {ENOUGH_TO_PROVE} (about 125 in all)"
+        output.say(f"Not proven: there are {counts}. {MORE_QUESTIONS}", "yellow")
+    if branch.revision.fingerprint == evolution.head.fingerprint:
+        return
+    flag = f" --backbone {shlex.quote(branch.backbone)}" * evaluator.backbone.noisy
+    if evaluator.backbone.noisy:
+        output.say(f"Score it on the test split: evo eval{flag} --rev {branch.name}")
+    elif test := evaluator.usable(evolution.head.split("test"))[0]:
+        before, after = (summarize(evaluator.run(side, test)) for side in (evolution.head, branch.revision))
+        scores = f"{before.score:.2f} -> {after.score:.2f} (95%: {after.interval[0]:.2f} to {after.interval[1]:.2f})"
+        output.say(f"Grounding on {output.count(len(test), 'test question')}: {scores}")
+    output.say(f"Review: evo diff HEAD {branch.name}    or: evo pr{flag}")
+    output.say(f"Merge:  git merge {branch.name}")

@@ -1,0 +1,48 @@
+from typing import Annotated
+
+import typer
+
+from evo.cli import output
+from evo.cli.options import ApiBase, Backbone, Json, MaxCalls, MaxCost, workspace
+from evo.cli.rounds import VERDICT_STYLES, LiveView, note_left_out, spend
+
+
+def command(
+    base: Annotated[str, typer.Argument(metavar="BASE", help="The parent. Its workload and settings are used.")],
+    head: Annotated[str, typer.Argument(metavar="HEAD", help="The candidate.")],
+    backbone: Backbone = "offline",
+    no_regression: Annotated[bool, typer.Option("--no-regression", help="Exit 1 only on a confirmed loss.")] = False,
+    api_base: ApiBase = None,
+    max_cost: MaxCost = None,
+    max_calls: MaxCalls = None,
+    as_json: Json = False,
+) -> None:
+    """Gate any two revisions, and change nothing."""
+    from evo.agents.meter import Meter
+    from evo.agents.registry import Models
+    from evo.evaluate.evaluator import Evaluator
+    from evo.evolve.gate import Gate
+    from evo.ontology.patch import Patch
+
+    home, meter = workspace(), Meter(max_cost, max_calls)
+    parent, candidate = home.at(base), home.at(head)
+    gate = Gate(Evaluator.of(Models(home, parent.config, api_base, meter), backbone), parent)
+    note_left_out(gate.left_out)
+    with output.progress() as show:
+        gate.evaluator.progress = LiveView(show, meter).answered
+        decision = gate.judge(parent, candidate, confirm_loss=no_regression)
+    meaning_tested, kind = (
+        gate.tests_meaning(Patch.between(parent.ontology, candidate.ontology)),
+        gate.evaluator.scorer.kind,
+    )
+    if as_json:
+        more = {"after": decision.after, "proven": gate.proven, "meaning_tested": meaning_tested, "score": kind}
+        output.emit(vars(decision) | more | {"cost": vars(meter.since())})
+    else:
+        verdict = decision.verdict + " (not proven)" * (not gate.proven)
+        output.say(f"{verdict}. {decision.reason}", VERDICT_STYLES.get(decision.verdict, ""))
+        output.say(f"{kind.capitalize()} {decision.before:.3f} -> {decision.after:.3f}. {spend(meter)}".strip())
+        if not meaning_tested:
+            output.say("SQL has changed, and its meaning was not tested: grounding cannot see it.", "yellow")
+    if decision.confirmed_loss if no_regression else decision.verdict != "accept":
+        raise typer.Exit(1)

@@ -1,0 +1,86 @@
+"""Running rounds in the terminal, and showing them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+from evo.cli import output
+
+if TYPE_CHECKING:
+    from evo.agents.meter import Meter
+    from evo.evaluate.scorer import Outcome
+    from evo.evolve.loop import Event, Evolution
+    from evo.workspace.ledger import Record
+    from evo.workspace.workspace import Workspace
+
+VERDICT_STYLES = {"accept": "green", "reject": "red"}
+
+
+class LiveView:
+    """Round, step, questions done, score and spend on one line, with each finished step printed above it."""
+
+    def __init__(self, show: Callable[[str], None], meter: "Meter", quiet: bool = False) -> None:
+        self._show, self._meter, self._quiet = show, meter, quiet
+        self._place = ""
+
+    def event(self, event: "Event") -> None:
+        if event.step == "note":
+            output.note(event.text, "yellow")
+        elif not event.text:
+            self._place = f"Round {event.round}, {event.step}: "
+            self._show(self._place + spend(self._meter))
+        elif not self._quiet:
+            if event.step == "diagnose":
+                output.note(f"Round {event.round}", "bold")
+            output.note(f"  {event.step:<10} {event.text}")
+
+    def answered(self, outcomes: Sequence["Outcome"], total: int) -> None:
+        if self._meter.calls or len(outcomes) % 20 == 0:
+            score = sum(outcome.mark.score for outcome in outcomes) / len(outcomes)
+            self._show(f"{self._place}{len(outcomes)} of {total} questions, score {score:.2f}  {spend(self._meter)}")
+
+
+def spend(meter: "Meter") -> str:
+    price = "price unknown" if meter.usd is None else f"${meter.usd:.2f}"
+    return f"{output.count(meter.calls, 'call')}, {meter.tokens:,} tokens, {price}" if meter.calls else ""
+
+
+@contextmanager
+def evolving(
+    home: "Workspace", backbone: str, model: str, api_base: str | None, meter: "Meter", quiet: bool = False
+) -> Iterator["Evolution"]:
+    from evo.agents.registry import Models
+    from evo.evaluate.evaluator import Evaluator
+    from evo.evolve.loop import Evolution
+    from evo.evolve.proposers import proposers
+    from evo.evolve.start import committed
+    from evo.workspace.ledger import branch_of
+
+    with home.exclusive(branch_of(backbone)), output.progress() as show:
+        view = LiveView(show, meter, quiet)
+        head = committed(home, lambda text: output.note(text, "yellow"))
+        models = Models(home, head.config, api_base, meter)
+        evaluator = Evaluator.of(models, backbone)
+        evaluator.progress = view.answered
+        evolution = Evolution(head, evaluator, proposers(models, model), view.event)
+        note_left_out(evolution.left_out)
+        yield evolution
+
+
+def note_left_out(faults: dict[str, str]) -> None:
+    if faults:
+        id, why = next(iter(faults.items()))
+        output.note(f"Left out {output.count(len(faults), 'question')} that cannot be scored. {id}: {why}", "yellow")
+
+
+def verdict_line(record: "Record") -> str:
+    scores = f" {record.score.capitalize()} {record.before:.2f} -> {record.after:.2f}." if record.score else ""
+    return f"{record.verdict}{' (not proven)' * (not record.proven)}.{scores} {record.reason}" + (
+        "" if record.meaning_tested else " The meaning of its SQL was not tested."
+    )
+
+
+def round_json(record: "Record") -> dict[str, Any]:
+    left_out = ("patch", "fingerprint", "workload", "cost")
+    return {key: value for key, value in vars(record).items() if key not in left_out} | {"cost": asdict(record.cost)}

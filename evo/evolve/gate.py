@@ -1,0 +1,73 @@
+"""The gate: parent and candidate answer the same questions, with the same backbone and budgets."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from functools import lru_cache
+
+from evo.errors import EvoError
+from evo.evaluate.evaluator import Evaluator
+from evo.evaluate.scorer import Outcome
+from evo.evolve.decision import Decision, Pair, decide
+from evo.ontology.patch import Patch
+from evo.workspace.revision import Revision
+
+ENOUGH_TO_PROVE = 30
+
+
+class Gate:
+    """Takes its questions and settings from `base`, so that no candidate chooses its own test."""
+
+    def __init__(self, evaluator: Evaluator, base: Revision) -> None:
+        self.evaluator, self._settings = evaluator, base.config.gate
+        self.unseen, self.left_out = evaluator.usable(base.split("gate"))
+        self.proven = len(self.unseen) >= ENOUGH_TO_PROVE
+        self.questions = self.unseen if self.proven else evaluator.usable(base.split("build", "gate"))[0]
+        asked = sorted((question.question, question.sql, question.answer) for question in self.questions)
+        self.workload = hashlib.sha256(json.dumps(asked).encode()).hexdigest()[:16]
+        self.first_pass = lru_cache(maxsize=0 if evaluator.backbone.noisy else 2)(self._first_pass)
+
+    def judge(self, parent: Revision, candidate: Revision, *, confirm_loss: bool = False) -> Decision:
+        if not self.questions:
+            fix = "Add questions with their accepted SQL: `evo init --workload FILE`, then commit."
+            raise EvoError("There is no question to gate with.", fix)
+
+        def draw(ids: list[str], number: int) -> list[Pair]:
+            # The trees name the sample, so a resumed round replays, and nobody can roll again.
+            seed = hashlib.sha256(f"{parent.fingerprint} {candidate.fingerprint} {number}".encode()).digest()
+            wanted, sample = set(ids), 1 + int.from_bytes(seed[:6])
+            questions = [question for question in self.questions if question.id in wanted]
+            return _pairs(*(self.evaluator.run(side, questions, sample) for side in (parent, candidate)))
+
+        return decide(
+            _pairs(self.first_pass(parent), self.first_pass(candidate)),
+            draw if self.evaluator.backbone.noisy else None,
+            self._settings,
+            unseen=None if self.proven else {question.id for question in self.unseen},
+            confirm_loss=confirm_loss,
+        )
+
+    def tests_meaning(self, patch: Patch) -> bool:
+        """Grounding scores `/ 100` and `/ 10` alike, so it says nothing of a change to SQL."""
+        with_sql = [(edit, name) for edit in patch for name in ("expression", "filter", "formula", "sql")]
+        changes_sql = any(
+            name in edit.fields or ("status" in edit.fields and getattr(edit.node, name, "")) for edit, name in with_sql
+        )
+        return self.evaluator.backbone.noisy or not changes_sql
+
+    def _first_pass(self, revision: Revision) -> list[Outcome]:
+        return self.evaluator.run(revision, self.questions)
+
+
+def _pairs(parent: Sequence[Outcome], candidate: Sequence[Outcome]) -> list[Pair]:
+    return [
+        Pair(
+            old.question.id,
+            old.mark.score,
+            new.mark.score,
+            old.trajectory.seen != new.trajectory.seen or old.mark.score != new.mark.score,
+            old.trajectory.tokens,
+            new.trajectory.tokens,
+        )
+        for old, new in zip(parent, candidate)
+    ]

@@ -1,0 +1,162 @@
+"""The loop: diagnose, attribute, patch, gate."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from evo.build.admit import Admitted
+from evo.errors import EvoError, PausedError, UnreachableError
+from evo.evaluate.evaluator import Evaluator
+from evo.evolve.branch import Branch
+from evo.evolve.evolver import Attribution, Case, Evolver
+from evo.evolve.gate import Gate
+from evo.evolve.memory import Memory
+from evo.evolve.recut import open_branch
+from evo.evolve.start import require_questions
+from evo.ontology.nodes import Layer
+from evo.ontology.patch import Patch
+from evo.workspace.ledger import Record, records
+from evo.workspace.revision import Revision
+
+RECURRENCE = 2
+
+
+class Event(NamedTuple):
+    """`step` is one of the four, or `note`. With no text, the step has only begun."""
+
+    round: int
+    step: str
+    text: str = ""
+
+
+class Proposal(NamedTuple):
+    proposer: str
+    attribution: Attribution
+    candidate: Admitted
+
+
+class Evolution:
+    """One backbone's rounds on top of `head`, the user's commit. The caller keeps other runs out."""
+
+    def __init__(
+        self,
+        head: Revision,
+        evaluator: Evaluator,
+        evolvers: Sequence[Evolver],
+        report: Callable[[Event], None] = lambda event: None,
+        gate: Gate | None = None,
+    ) -> None:
+        self.head, self.evaluator, self.gate = head, evaluator, gate or Gate(evaluator, head)
+        self._evolvers, self._report, self._meter = evolvers, report, evaluator.models.meter
+        noisy = evaluator.backbone.noisy
+        self._offline = Evaluator.of(evaluator.models, "offline", evaluator.memo) if noisy else evaluator
+        self.build, left_out = evaluator.usable(head.split("build"))
+        self.left_out = left_out | self.gate.left_out
+        require_questions(len(head.questions) - len(self.left_out))
+
+    def open(self) -> Branch:
+        """The backbone's branch, brought up to date with the user's."""
+        workspace, backbone = self.evaluator.models.workspace, self.evaluator.backbone.name
+        return open_branch(workspace, backbone, str(self.head.commit), self._regate, self._tell)
+
+    def rounds(self, branch: Branch, count: int) -> Iterator[Record]:
+        """Up to `count` rounds. It ends early when no proposer has a new patch."""
+        case = self._case(branch)
+        for _ in range(count):
+            spent, number = self._meter.since(), branch.next_round
+            proposal = next(self._proposals(case, branch), None)
+            if proposal is None:
+                break
+            self._report(Event(number, "gate"))
+            record = self._gated(branch, _record(branch, proposal), proposal.candidate)
+            record = branch.add(replace(record, cost=self._meter.since(spent)), proposal.candidate.revision)
+            branch.publish()
+            yield record
+            case.memory.add(record)
+            case = replace(case, revision=branch.revision) if record.verdict == "accept" else case
+            if self.evaluator.backbone.noisy:
+                self.evaluator.memo.forget()
+        branch.publish()
+
+    def _proposals(self, case: Case, branch: Branch) -> Iterator[Proposal]:
+        number, last_turn = branch.next_round, {record.proposer: record.round for record in branch.records}
+        for evolver in sorted(self._evolvers, key=lambda evolver: last_turn.get(evolver.name, 0)):
+            self._report(Event(number, "diagnose"))
+            for signature in evolver.diagnose(case):
+                self._report(Event(number, "attribute"))
+                for attribution in evolver.attribute(case, signature):
+                    self._report(Event(number, "patch"))
+                    patch = evolver.patch(case, attribution)
+                    if candidate := _worth_gating(case, patch, attribution.layer):
+                        self._report(Event(number, "diagnose", signature.symptom))
+                        self._report(Event(number, "attribute", f"{attribution.layer}: {attribution.hypothesis}"))
+                        self._report(Event(number, "patch", candidate.patch.summary))
+                        yield Proposal(evolver.name, attribution, candidate)
+
+    def _gated(self, branch: Branch, record: Record, candidate: Admitted) -> Record:
+        decision = self.gate.judge(branch.revision, candidate.revision)
+        return replace(
+            record,
+            verdict=decision.verdict,
+            reason=decision.reason,
+            proven=self.gate.proven,
+            meaning_tested=self.gate.tests_meaning(candidate.patch),
+            score=self.evaluator.scorer.kind,
+            before=round(decision.before, 4),
+            after=round(decision.after, 4),
+            delta=round(decision.delta, 4),
+            questions=decision.questions,
+            fixed=decision.fixed,
+            broken=decision.broken,
+            workload=self.gate.workload,
+            patch=tuple(candidate.patch.as_json()),
+        )
+
+    def _regate(self, branch: Branch, record: Record) -> None:
+        case = self._case(branch)
+        if record.reverts:  # The user's word needs no gate.
+            patch = branch.revision.lock.permit(branch.revision.ontology, record.edits, "round")
+            candidate = branch.revision.patched(patch, "round") if patch else None
+        elif admitted := _worth_gating(case, record.edits, record.layer):
+            self._report(Event(record.round, "gate"))
+            record, candidate = self._gated(branch, record, admitted), admitted.revision
+        else:
+            candidate = None
+        if candidate is None:
+            record = replace(record, verdict="dropped", reason="Its patch no longer applies.", fixed=(), broken=())
+        self._tell(f"Round {record.round} again: {record.verdict}. {record.reason}")
+        branch.add(record, candidate)
+
+    def _case(self, branch: Branch) -> Case:
+        others = [record for record in records(self.head) if record.backbone != branch.backbone]
+        memory = Memory(branch.backbone, self.gate.workload, [*others, *branch.records])
+        recurrence = RECURRENCE if self.gate.proven else 1
+        return Case(branch.revision, self.build, self.evaluator, self._offline, memory, recurrence)
+
+    def _tell(self, text: str) -> None:
+        self._report(Event(0, "note", text))
+
+
+def _worth_gating(case: Case, patch: Patch, layer: Layer) -> Admitted | None:
+    try:
+        return case.vet(patch, layer)
+    except (UnreachableError, PausedError):
+        raise
+    except EvoError:
+        return None
+
+
+def _record(branch: Branch, proposal: Proposal) -> Record:
+    attribution = proposal.attribution
+    return Record(
+        round=branch.next_round,
+        backbone=branch.backbone,
+        proposer=proposal.proposer,
+        layer=attribution.layer,
+        signature=attribution.signature.name,
+        symptom=attribution.signature.symptom,
+        hypothesis=attribution.hypothesis,
+        verdict="inconclusive",
+        reason="",
+        fingerprint=proposal.candidate.patch.fingerprint,
+    )
