@@ -42,7 +42,7 @@ class Backbone(Protocol):
     noisy: bool  # Whether two runs of a question may differ.
 
     def answer(self, question: Question, toolbox: Toolbox, sample: int) -> Trajectory:
-        """The same sample with the same replies is replayed for free. Raises `PausedError` rather than score an outage."""
+        """A sample that gets the same replies is replayed for free. Raises `PausedError` for an outage."""
 
 
 class Adviser(Protocol):

@@ -1,9 +1,11 @@
 """What a run has spent, and the caps on it."""
 
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from evo.errors import PausedError
+from evo.errors import EvoError, PausedError
 from evo.workspace.ledger import Cost
 
 
@@ -15,10 +17,14 @@ class Meter:
     tokens: int = 0
     usd: float | None = 0
     _lock: threading.Lock = field(default_factory=threading.Lock, repr=False)
+    _stopping: threading.Event = field(default_factory=threading.Event, repr=False)
 
     def start_call(self) -> None:
         """Before each paid call. Replayed calls are free, and are not counted."""
+        self.wait(0)
         with self._lock:
+            if self.max_cost is not None and self.usd is None:
+                raise EvoError("A reply came with no price, so --max-cost cannot be kept.", "Use --max-calls.")
             if self.max_calls is not None and self.calls >= self.max_calls:
                 raise PausedError(f"--max-calls {self.max_calls} is reached.", "Run again to go on: nothing is lost.")
             if self.max_cost is not None and (self.usd or 0) >= self.max_cost:
@@ -29,6 +35,19 @@ class Meter:
         with self._lock:
             self.tokens += tokens
             self.usd = None if usd is None or self.usd is None else self.usd + usd
+
+    def wait(self, seconds: float) -> None:
+        if self._stopping.wait(seconds):
+            raise PausedError("The run was stopped.", "Run again to go on: nothing is lost.")
+
+    @contextmanager
+    def stopping(self) -> Iterator[None]:
+        """Meanwhile, calls in flight may finish, and no other starts."""
+        self._stopping.set()
+        try:
+            yield
+        finally:
+            self._stopping.clear()
 
     def since(self, earlier: Cost | None = None) -> Cost:
         start = earlier or Cost(usd=0)

@@ -1,13 +1,23 @@
 """From the name that a user gives to a backbone or an adviser."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
+from threading import Semaphore
 
+from evo.agents import provider
+from evo.agents.agent import Agent
 from evo.agents.backbone import OFFLINE, Adviser, Backbone
+from evo.agents.client import Client
 from evo.agents.meter import Meter
 from evo.agents.offline import Offline
+from evo.agents.react import ReAct
+from evo.agents.replay import Replay
+from evo.agents.task import Runner
 from evo.errors import EvoError
 from evo.workspace.config import Config
 from evo.workspace.workspace import Workspace
+
+OWN_AGENT = "agent:"
 
 
 @dataclass(frozen=True)
@@ -18,11 +28,37 @@ class Models:
     config: Config
     api_base: str | None = None
     meter: Meter = field(default_factory=Meter)
+    hints: bool = False  # Whether a backbone is given each question's `hint`.
 
     def backbone(self, name: str) -> Backbone:
-        if name != OFFLINE:
-            raise EvoError(f"There is no backbone `{name}`.", "Use offline.")
-        return Offline()
+        return Offline() if name == OFFLINE else self._agent(name)
 
     def adviser(self, name: str) -> Adviser:
-        raise EvoError(f"There is no model `{name}`.", "Use offline.")
+        if name == OFFLINE:
+            raise EvoError("This needs a model, and `offline` is none.", "Name a litellm model, or agent:NAME.")
+        return self._agent(name)
+
+    def price(self, name: str, tokens_in: int, tokens_out: int) -> float | None:
+        """In dollars, or None where it is unknown."""
+        if name == OFFLINE:
+            return 0
+        return None if name.startswith(OWN_AGENT) else provider.price(name, tokens_in, tokens_out)
+
+    def _agent(self, name: str) -> Agent:
+        if self.meter.max_cost is not None and self.price(name, 1, 1) is None:
+            raise EvoError(f"The price of `{name}` is unknown, so --max-cost would never stop it.", "Use --max-calls.")
+        return Agent(name, self._runner(name), self.config.budget.turns, self.hints, self._slots)
+
+    def _runner(self, name: str) -> Runner:
+        if self.api_base and not self.api_base.startswith(("http://", "https://")):
+            raise EvoError("--api-base is not a URL.", "Start it with http:// or https://.")
+        budget = self.config.budget
+        return ReAct(Client(name, self.api_base, budget.call_seconds, self.meter, self._replay), budget.tokens)
+
+    @cached_property
+    def _replay(self) -> Replay:
+        return Replay(self.workspace.cache("replay"))
+
+    @cached_property
+    def _slots(self) -> Semaphore:
+        return Semaphore(self.config.budget.parallel)

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from evo.agents.backbone import OFFLINE, Backbone
 from evo.agents.registry import Models
+from evo.evaluate.accuracy import Accuracy
 from evo.evaluate.grounding import Grounding
 from evo.evaluate.scorer import Outcome, Scorer
 from evo.sources.memo import QueryMemo
@@ -37,8 +38,11 @@ class Evaluator:
     @classmethod
     def of(cls, models: Models, backbone: str, memo: QueryMemo | None = None) -> "Evaluator":
         memo = memo or QueryMemo(models.workspace.sources(models.config))
-        assert backbone == OFFLINE
-        return cls(models, models.backbone(backbone), Grounding(memo), memo)
+        if backbone == OFFLINE:
+            return cls(models, models.backbone(backbone), Grounding(memo), memo)
+        gate = models.config.gate
+        scorer = Accuracy(memo, models.adviser(gate.judge or backbone), strict=gate.match == "strict")
+        return cls(models, models.backbone(backbone), scorer, memo)
 
     def usable(self, questions: Sequence[Question]) -> tuple[list[Question], dict[str, str]]:
         """The questions that can be scored, and by id why the others cannot."""
@@ -61,7 +65,8 @@ class Evaluator:
                 outcomes.append(outcome)
                 self.progress(outcomes, len(questions))
         finally:
-            pool.shutdown(cancel_futures=True)  # Calls in flight are paid for, so they finish and are cached.
+            with self.models.meter.stopping():  # Calls in flight are paid for, so they finish and are cached.
+                pool.shutdown(cancel_futures=True)
         return outcomes
 
     def _serve(self, revision: Revision) -> Served:

@@ -1,0 +1,59 @@
+"""A model or the user's own agent in its two roles: answering questions, and giving advice."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from threading import Semaphore
+from typing import Any, TypeVar
+
+from evo.agents.backbone import Trajectory
+from evo.agents.prompts import render
+from evo.agents.task import Definition, Runner, Task
+from evo.tools.tool import parameters
+from evo.tools.toolbox import Toolbox
+from evo.workspace.workload import Question
+
+T = TypeVar("T")
+ADVICE_TURNS = 3
+_ANSWER = parameters(
+    ["text"],
+    text={"type": "string", "description": "The answer, in a sentence or two."},
+    sql={"type": "string", "description": "The one query whose result is the answer."},
+    source={"type": "string", "description": "Where the query runs, if the question names no source."},
+)
+
+
+@dataclass
+class Agent:
+    name: str
+    runner: Runner
+    turns: int
+    hints: bool
+    slots: Semaphore  # Shared by all the agents of a run. Each has one call in flight at most.
+    noisy: bool = True
+
+    def answer(self, question: Question, toolbox: Toolbox, sample: int) -> Trajectory:
+        hint = question.hint if self.hints else ""
+        task = Task(
+            instructions=toolbox.instructions,
+            message=render("question", question=question.question, source=question.source, hint=hint),
+            final=Definition("answer", render("answer_tool"), _ANSWER),
+            accept=dict,
+            turns=self.turns,
+            toolbox=toolbox,
+        )
+        with self.slots:
+            run = self.runner.run(task, sample)
+        given = task.result or {}
+        queried = [step.arguments.get("source") for step in run.steps if not step.reply.is_error]
+        named = [question.source, given.get("source"), *reversed(queried)]
+        source = next((name for name in named if name in toolbox.served.config.sources), "")
+        text = given.get("text", run.text)
+        return replace(run, text=text, sql=given.get("sql", "").strip(), source=source, prompt=task.prompt)
+
+    def request(self, prompt: str, tool: str, schema: dict[str, Any], accept: Callable[[Any], T]) -> T | None:
+        instructions = render("adviser", tool=tool)
+        final = Definition(tool, schema.get("description", "Give your reply."), schema)
+        task = Task(instructions=instructions, message=prompt, final=final, accept=accept, turns=ADVICE_TURNS)
+        with self.slots:
+            self.runner.run(task, sample=0)
+        return task.result

@@ -1,0 +1,53 @@
+"""Asking a model: replayed where possible, else paid for within the caps, and retried through passing failures."""
+
+import random
+from copy import deepcopy
+from dataclasses import asdict, dataclass
+
+from evo.agents import provider
+from evo.agents.meter import Meter
+from evo.agents.provider import Completion, Message, PassingError
+from evo.agents.replay import Replay, digest
+from evo.errors import PausedError
+
+BACK_OFF = (1, 2, 4, 8, 16, 32)  # Seconds before each retry. Together they outlast a limit per minute.
+LONGEST_WAIT = 120
+
+
+@dataclass(frozen=True)
+class Client:
+    model: str
+    api_base: str | None
+    seconds: float
+    meter: Meter
+    replay: Replay
+
+    def complete(self, messages: list[Message], tools: list[Message], sample: int) -> Completion:
+        key = digest(self.model, self.api_base, [_comparable(message) for message in messages], tools, sample)
+        with self.replay.holding(key):
+            if saved := self.replay.get(key):
+                return Completion(**saved)
+            self.meter.start_call()
+            completion = self._send(messages, tools)
+            self.meter.end_call(completion.tokens, completion.usd)
+            if not completion.failure:  # A refusal is free, and a local server may be given a larger window.
+                self.replay.put(key, asdict(completion))
+            return completion
+
+    def _send(self, messages: list[Message], tools: list[Message]) -> Completion:
+        waits = iter(BACK_OFF)
+        while True:
+            try:  # litellm edits what it is given.
+                return provider.send(self.model, self.api_base, deepcopy(messages), deepcopy(tools), self.seconds)
+            except PassingError as error:
+                usual = next(waits, None)
+                if usual is None or (error.wait or 0) > LONGEST_WAIT:
+                    fix = "Run again once it is back: no paid call is lost."
+                    raise PausedError(f"`{self.model}` is not answering: {error}.", fix) from None
+                self.meter.wait(usual * random.uniform(1, 1.25) if error.wait is None else error.wait)
+
+
+def _comparable(message: Message) -> object:
+    """Without the ids of tool calls, which a provider draws at random."""
+    calls = [(call["function"].get("name"), call["function"]["arguments"]) for call in message.get("tool_calls", ())]
+    return message["role"], message.get("content"), calls

@@ -1,0 +1,73 @@
+"""One job for a model or for the user's own agent: a message, some tools, and the call that ends it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, Protocol
+
+from evo.agents.backbone import Trajectory
+from evo.agents.replay import digest
+from evo.errors import EvoError, PausedError, UnreachableError, suggest
+from evo.tools.tool import Reply
+from evo.tools.toolbox import Toolbox
+
+
+@dataclass(frozen=True)
+class Definition:
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+
+@dataclass(kw_only=True)
+class Task:
+    instructions: str
+    message: str
+    final: Definition
+    accept: Callable[[Any], Any]  # Takes the final call's arguments. An `EvoError` sends them back.
+    turns: int
+    toolbox: Toolbox | None = None
+    done: bool = False
+    result: Any = None
+
+    @property
+    def definitions(self) -> list[Definition]:
+        tools = self.toolbox.tools.values() if self.toolbox else ()
+        return [*(Definition(tool.name, tool.description, tool.parameters) for tool in tools), self.final]
+
+    @property
+    def prompt(self) -> str:
+        return digest(self.instructions, [vars(definition) for definition in self.definitions])
+
+    def call(self, name: str, arguments: Any) -> Reply:
+        if self.done:
+            return Reply("Your reply is recorded already. Stop now.")
+        try:
+            if self.toolbox and name in self.toolbox.tools:
+                return self.toolbox.use(name, arguments)
+            if name != self.final.name:
+                raise EvoError(f"There is no tool `{name}`.", suggest(name, (d.name for d in self.definitions)))
+            self.result = self.accept(_checked(arguments, self.final.parameters))
+        except (PausedError, UnreachableError):  # No fault of the agent's, so it must not become a score.
+            raise
+        except EvoError as error:
+            return Reply(str(error), {"error": str(error)}, is_error=True)
+        self.done = True
+        return Reply("Recorded. Stop now.")
+
+
+class Runner(Protocol):
+    def run(self, task: Task, sample: int) -> Trajectory:
+        """Work until the task is done or a budget is spent. `text` is whatever was said last outside a call."""
+
+
+def _checked(arguments: Any, schema: dict[str, Any]) -> Any:
+    from jsonschema import Draft202012Validator
+    from jsonschema.exceptions import best_match
+
+    if isinstance(arguments, dict):  # Models send null for an argument that they mean to leave out.
+        arguments = {key: value for key, value in arguments.items() if value is not None}
+    errors = [best_match([error]) for error in islice(Draft202012Validator(schema).iter_errors(arguments), 5)]
+    if errors:
+        raise EvoError(" ".join(f"{e.json_path}: {e.message[-300:]}." for e in errors), "Mend that, and call again.")
+    return arguments

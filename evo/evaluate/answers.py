@@ -1,0 +1,43 @@
+"""Whether an answer in words states a short expected answer."""
+
+import json
+import re
+import unicodedata
+from contextlib import suppress
+from decimal import Decimal
+
+SHORT = 6  # Words. A longer expected answer can be put in too many ways for a rule.
+_NUMBER = re.compile(r"(?<![\w.])-?(?:[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]+)(?:\.[0-9]+)?(?![0-9])")
+_IDEOGRAPHS = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Scripts with no space between words.
+
+
+def expected_items(answer: str) -> list[str]:
+    """An expected answer is one value, or a JSON list of them."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(listed := json.loads(answer), list):
+            return [str(cell) for row in listed for cell in (row if isinstance(row, list) else [row])]
+    return [answer]
+
+
+def is_short(answer: str) -> bool:
+    return all(len(item.split()) <= SHORT for item in expected_items(answer))
+
+
+def answer_difference(expected: str, text: str) -> str:
+    """A number must agree to the last place that the expected one has. Case and punctuation do not count."""
+    lacking = [item for item in expected_items(expected) if not _states(_folded(text), _folded(item))]
+    return f"The answer does not state {', '.join(lacking)[:200]}." if lacking else ""
+
+
+def _states(text: str, item: str) -> bool:
+    if _NUMBER.fullmatch(bare := item.strip("% .").replace(" ", "")):
+        wanted = Decimal(bare.replace(",", ""))
+        slack = Decimal(5).scaleb(-len(bare.partition(".")[2]) - 1)
+        return any(abs(Decimal(found.replace(",", "")) - wanted) <= slack for found in _NUMBER.findall(text))
+    words, said = (" ".join(re.findall(r"[^\W_]+", each)) for each in (item, text))
+    return f" {words} " in f" {said} " if words else item in text
+
+
+def _folded(text: str) -> str:
+    plain = unicodedata.normalize("NFKC", text).casefold().replace("−", "-")
+    return re.sub(f"([{_IDEOGRAPHS}])", r" \1 ", re.sub("[$€£¥]", "", plain))

@@ -1,0 +1,57 @@
+"""Logs of runs and of live use: JSON Lines that only grow. They hold rows of data, so git ignores them."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Literal
+
+from evo.ontology.names import slug
+from evo.workspace.disk import inside
+from evo.workspace.workspace import Workspace
+from evo.workspace.yaml_text import FORMAT, check_version
+
+Folder = Literal["runs", "live"]
+
+
+def location(workspace: Workspace, folder: Folder) -> Path:
+    """The folder, which keeps itself out of git whatever became of the workspace's own ignore file."""
+    ignore = inside(workspace.root, f"trajectories/{folder}/.gitignore")
+    if not ignore.exists():
+        ignore.parent.mkdir(parents=True, exist_ok=True)
+        ignore.write_text("*\n")
+    return ignore.parent
+
+
+def append(workspace: Workspace, folder: Folder, name: str, records: Iterable[dict[str, Any]]) -> int:
+    """One write, so that two writers' lines never mix. Returns the file's size."""
+    lines = "".join(json.dumps({"version": FORMAT, **record}, default=str) + "\n" for record in records).encode()
+    path = location(workspace, folder) / f"{slug(name)}.jsonl"
+    with open(
+        path, "a+b", opener=lambda name, flags: os.open(name, flags | getattr(os, "O_NOFOLLOW", 0), 0o600)
+    ) as file:
+        if file.tell():
+            file.seek(-1, os.SEEK_END)
+            if file.read(1) != b"\n":  # A half-written line must not take the next one with it.
+                lines = b"\n" + lines
+        file.write(lines)
+        return file.tell()
+
+
+def read(workspace: Workspace, folder: Folder, prefix: str = "") -> Iterator[dict[str, Any]]:
+    """The records of each file whose name starts with `prefix`, in order of name. Half-written lines are skipped."""
+    for path in files(workspace, folder, prefix):
+        with suppress(FileNotFoundError), path.open("rb") as file:
+            for line in file:
+                try:
+                    record = json.loads(line)
+                except (ValueError, RecursionError):
+                    continue
+                if isinstance(record, dict):
+                    check_version(record.pop("version", FORMAT), path)
+                    yield record
+
+
+def files(workspace: Workspace, folder: Folder, prefix: str = "") -> list[Path]:
+    return sorted((workspace.root / "trajectories" / folder).glob(f"{prefix}*.jsonl"))
