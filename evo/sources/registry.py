@@ -1,5 +1,7 @@
 """Which engine reads what, and the open sources of a workspace."""
 
+import os
+import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
@@ -16,7 +18,7 @@ if TYPE_CHECKING:
 
 def describe(argument: str, root: Path) -> tuple[str, SourceConfig, list[str]]:
     """A SOURCE argument of `evo init` as a name, its entry for evo.yaml, and notes for the user."""
-    name, _, where = argument.partition("=") if "=" in argument and not Path(argument).exists() else ("", "", argument)
+    name, _, where = argument.partition("=") if "=" in argument and not os.path.exists(argument) else ("", "", argument)
     if "://" in name:  # The `=` belongs to the URL's options.
         name, where = "", argument
     if "://" in where or where.startswith("${"):
@@ -24,6 +26,8 @@ def describe(argument: str, root: Path) -> tuple[str, SourceConfig, list[str]]:
         return name or default, SourceConfig(url=url), notes
     path = Path(where).expanduser().absolute()
     if not path.exists():
+        if re.search(r":.*@|(password|pwd)\s*=", argument, re.IGNORECASE):  # It may hold a password: do not echo it.
+            raise EvoError("A source is neither a file nor a URL.", "Write ENGINE://USER:${PASSWORD}@HOST/DATABASE.")
         raise EvoError("No such file or folder.", "Check the path.", file=where)
     stored = path.relative_to(root) if path.is_relative_to(root) else path
     return name or path.stem, SourceConfig(path=stored.as_posix()), []

@@ -2,27 +2,23 @@
 
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from fnmatch import fnmatchcase
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from evo.errors import QueryError, UnreachableError
-from evo.ontology.names import Table
 from evo.sources.cancel import cancelled
 from evo.sources.catalog import Catalog
+from evo.sources.environments import Environment
+from evo.sources.hidden import Visible
+from evo.sources.patterns import matches
 from evo.sources.protocol import Connection, Engine, Location, Rows, TableInfo
 from evo.sources.sql import parse_query
 
 IDLE_SECONDS = 1.5
-
-
-def matches(patterns: tuple[str, ...], table: Table, column: str | None = None) -> bool:
-    """Whether a pattern from evo.yaml names this table, or this column of it."""
-    parts = (*table.parts, column) if column is not None else table.parts
-    names = [".".join(parts[start:]).lower() for start in range(len(table.parts))]
-    return any(name == pattern.lower() or fnmatchcase(name, pattern.lower()) for pattern in patterns for name in names)
+VISIBLE_SECONDS = 10  # How long queries rely on one reading of what `hidden` leaves.
+T = TypeVar("T")
 
 
 class Source:
@@ -30,6 +26,8 @@ class Source:
         self.location, self.name, self.config = location, location.name, location.config
         self.dialect, self.seconds = engine.dialect, seconds
         self._engine = engine
+        self._environment = Environment(location)
+        self._visible: tuple[float, Visible] | None = None
         self._idle: list[Connection] = []
         self._last_used = 0.0
         self._reaping = False
@@ -37,8 +35,8 @@ class Source:
 
     def tables(self) -> list[TableInfo]:
         """The tables that evo.yaml selects, as they are now."""
-        with self._connection() as connection:
-            found = connection.tables()
+        stored = self._use(lambda link: self._look(link).tables if self.config.hidden else link.tables())
+        found = self._environment.tables(stored)
         include, exclude = self.config.include or ("*",), self.config.exclude
         chosen = (info for info in found if matches(include, info.table) and not matches(exclude, info.table))
         return sorted(chosen, key=lambda info: info.table)
@@ -50,8 +48,14 @@ class Source:
 
     def query(self, sql: str, max_rows: int = 100_000, seconds: float | None = None) -> Rows:
         parse_query(sql, self.dialect)
-        with self._connection() as connection, _time_limit(connection, seconds or self.seconds):
-            result = connection.run(sql, max_rows + 1)
+        sql = self._environment.query(sql, self.dialect)
+
+        def run(connection: Connection) -> Rows:
+            allowed = self._look(connection, VISIBLE_SECONDS).query(sql) if self.config.hidden else sql
+            with _time_limit(connection, seconds or self.seconds):
+                return connection.run(allowed, max_rows + 1)
+
+        result = self._use(run)
         return Rows(result.columns, result.rows[:max_rows], truncated=len(result.rows) > max_rows)
 
     def value(self, sql: str) -> Any:
@@ -65,13 +69,25 @@ class Source:
         for connection in idle:
             connection.close()
 
-    @contextmanager
-    def _connection(self) -> Iterator[Connection]:
+    def _look(self, connection: Connection, max_age: float = 0) -> Visible:
+        if not self._visible or time.monotonic() - self._visible[0] >= max_age:
+            visible = Visible(connection, self.dialect, self.config)
+            self._visible = time.monotonic(), visible
+        return self._visible[1]
+
+    def _use(self, work: Callable[[Connection], T]) -> T:
+        """A pooled connection may have been dropped while it waited, so its work gets a second try on a new one."""
         with self._lock:
             pooled = self._idle.pop() if self._idle else None
-        connection, usable = pooled or self._engine.connect(), True
+        if pooled:
+            with suppress(UnreachableError):
+                return self._work_on(pooled, work)
+        return self._work_on(self._engine.connect(), work)
+
+    def _work_on(self, connection: Connection, work: Callable[[Connection], T]) -> T:
+        usable = True
         try:
-            yield connection
+            return work(connection)
         except UnreachableError:
             usable = False
             raise
@@ -101,7 +117,7 @@ def _time_limit(connection: Connection, seconds: float) -> Iterator[None]:
     deadline = time.monotonic() + seconds
 
     def watch() -> None:
-        while not done.wait(0.02):
+        while not done.wait(0.2 if stopped.is_set() else 0.02):
             if time.monotonic() > deadline or (cancel and cancel.is_set()):
                 stopped.set()
                 connection.interrupt()
@@ -110,10 +126,11 @@ def _time_limit(connection: Connection, seconds: float) -> Iterator[None]:
     watcher.start()
     try:
         yield
-    except QueryError:
-        if stopped.is_set():
-            raise QueryError(f"The query was stopped at the limit of {seconds:g} s.", "Filter or aggregate.") from None
-        raise
+    except (QueryError, UnreachableError):
+        if not stopped.is_set():
+            raise
     finally:
         done.set()
         watcher.join()
+    if stopped.is_set():  # Even with no error: a server may end a stopped query as if its rows were all there.
+        raise QueryError(f"The query was stopped at the limit of {seconds:g} s.", "Filter or aggregate.")

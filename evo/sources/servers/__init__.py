@@ -1,17 +1,35 @@
 """Sources that are a URL."""
 
-from evo.errors import EvoError
-from evo.sources.protocol import Engine, Location
+from dataclasses import dataclass
+from importlib import import_module
+
+from evo.errors import UnreachableError
+from evo.sources.protocol import Connection, Engine, Location
+from evo.sources.servers.urls import describe, dialect_of, resolve, variables
+
+__all__ = ["describe", "dialect", "engine", "variables"]
 
 
-def describe(url: str, name: str) -> tuple[str, str, list[str]]:
-    """A typed URL as the source's default name, the URL to store (with no secret), and notes for the user."""
-    raise EvoError("No database server is supported.", "Name a file.")
+@dataclass(frozen=True)
+class _Server:
+    location: Location
+    dialect: str
+
+    def connect(self) -> Connection:
+        address = resolve(self.location.config.url)
+        try:
+            # A dialect's name is also that of its module here, and of the extra that brings its driver.
+            driver = import_module(f"{__name__}.{address.dialect}")
+        except ImportError as error:
+            cause = f"The source `{self.location.name}` needs a driver: {error}."
+            raise UnreachableError(cause, f"Run `pip install 'evo-ontology[{address.dialect}]'`.") from None
+        connection: Connection = driver.Link(self.location.name, address)
+        return connection
 
 
 def dialect(location: Location) -> str:
-    raise EvoError("No database server is supported.", "Name a file.")
+    return dialect_of(location.config.url)
 
 
 def engine(location: Location) -> Engine:
-    raise EvoError("No database server is supported.", "Name a file.")
+    return _Server(location, dialect(location))

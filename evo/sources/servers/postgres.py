@@ -1,0 +1,135 @@
+"""PostgreSQL, through psycopg."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import psycopg
+from psycopg.adapt import Loader
+from psycopg.types.string import TextLoader
+
+from evo.errors import QueryError
+from evo.sources.protocol import Rows, TableInfo
+from evo.sources.servers.listing import assemble
+from evo.sources.servers.urls import Address
+from evo.sources.tokens import attributes, calls, names, tokenize, unambiguous
+
+# A partition is read through its parent, and an extension's tables are not the user's data.
+_OURS = """
+    c.relkind IN ('r', 'p', 'v', 'm', 'f') AND c.relispopulated AND NOT c.relispartition
+    AND n.nspname !~ '^pg_' AND n.nspname <> 'information_schema' AND has_schema_privilege(n.oid, 'USAGE')
+    AND NOT EXISTS (
+        SELECT FROM pg_depend d WHERE d.classid = 'pg_class'::regclass AND d.objid = c.oid AND d.deptype = 'e')"""
+_TABLES = f"""
+    SELECT c.relname, n.nspname, '', obj_description(c.oid, 'pg_class'), c.relkind IN ('v', 'm')
+    FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE {_OURS}"""
+_COLUMNS = f"""
+    SELECT c.relname, n.nspname, '', a.attname, format_type(a.atttypid, a.atttypmod), col_description(c.oid, a.attnum)
+    FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace JOIN pg_attribute a ON a.attrelid = c.oid
+    WHERE {_OURS} AND a.attnum > 0 AND NOT a.attisdropped AND has_column_privilege(c.oid, a.attnum, 'SELECT')
+    ORDER BY a.attnum"""
+_KEYS = """
+    SELECT c.relname, n.nspname, '', k.conname, a.attname, tc.relname, tn.nspname, ta.attname
+    FROM pg_constraint k CROSS JOIN unnest(k.conkey, k.confkey) WITH ORDINALITY pair(own, other, place)
+    JOIN pg_class c ON c.oid = k.conrelid JOIN pg_namespace n ON n.oid = c.relnamespace
+    JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum = pair.own
+    LEFT JOIN pg_class tc ON tc.oid = k.confrelid LEFT JOIN pg_namespace tn ON tn.oid = tc.relnamespace
+    LEFT JOIN pg_attribute ta ON ta.attrelid = tc.oid AND ta.attnum = pair.other
+    WHERE k.contype IN ('p', 'f') ORDER BY k.conname, pair.place"""
+
+# A read-only transaction still lets a superuser read and write files, signal sessions and open new connections.
+# Whatever may have an effect is VOLATILE, so the server itself says what to refuse, in extensions too. The pattern
+# adds the STABLE functions that show the server's own state or run SQL given as text.
+_UNSAFE = """
+    SELECT p.proname FROM pg_proc p
+    WHERE (lower(p.proname) = ANY(%(called)s) OR lower(p.proname) = ANY(%(attributes)s)
+           AND NOT EXISTS (SELECT FROM pg_attribute a WHERE a.attname = p.proname))
+      AND (p.provolatile = 'v' OR p.proname ~ '^pg_|_to_xml|^crosstab|^(connectby|xpath_table|current_setting)$')
+      AND NOT (p.pronamespace = 'pg_catalog'::regnamespace AND p.proname = ANY(%(harmless)s))
+    LIMIT 1"""
+_HARMLESS = [
+    *("random", "random_normal", "gen_random_uuid", "clock_timestamp", "timeofday", "system", "bernoulli"),
+    *("pg_typeof", "pg_column_size", "pg_size_pretty", "pg_relation_size", "pg_table_size", "pg_total_relation_size"),
+    *("pg_input_is_valid", "pg_get_constraintdef", "pg_get_viewdef", "pg_get_expr", "pg_table_is_visible"),
+]
+# System tables that show the server's files, its passwords, or what other sessions run.
+_SERVER_TABLES = re.compile(
+    r"_?pg_(\w*file_\w+|config|settings|authid|shadow|user_mappings?|subscription|largeobject|stat_(activity|statements))"
+    r"|user_mapping_options"
+)
+
+
+class Link:
+    def __init__(self, source: str, address: Address) -> None:
+        self._source, self._address = source, address
+        given = {"host": address.host, "port": address.port, "user": address.user, "password": address.password}
+        settings: dict[str, Any] = {"connect_timeout": 10, "application_name": "evo"}
+        settings |= {key: value for key, value in (given | {"dbname": address.path}).items() if value}
+        try:
+            conninfo = psycopg.conninfo.make_conninfo(**settings | address.options | {"client_encoding": "utf8"})
+            # Prepared statements would not survive a pooler such as PgBouncer.
+            self._db = psycopg.connect(conninfo, prepare_threshold=None)
+        except psycopg.Error as error:
+            raise address.unreachable(source, error) from None
+        self._db.read_only = True
+        for name in ("json", "jsonb"):
+            self._db.adapters.register_loader(name, TextLoader)
+        for name in ("date", "time", "timestamp", "timestamptz", "interval"):
+            self._db.adapters.register_loader(name, _TimeLoader)
+
+    def tables(self) -> list[TableInfo]:
+        with self._transaction():
+            return assemble(self._source, *(self._db.execute(sql).fetchall() for sql in (_TABLES, _COLUMNS, _KEYS)))
+
+    def run(self, sql: str, max_rows: int) -> Rows:
+        sql = unambiguous(sql, "postgres")
+        with self._transaction():
+            self._db.execute("SET LOCAL standard_conforming_strings = on; SET LOCAL cursor_tuple_fraction = 1")
+            self._screen(sql)
+            # The server makes only the rows that are fetched, and declares a cursor for nothing but one SELECT.
+            with self._db.cursor("evo") as cursor:
+                rows = cursor.execute(sql).fetchmany(max_rows)
+                return Rows(tuple(column.name for column in cursor.description or ()), rows)
+
+    def _screen(self, sql: str) -> None:
+        tokens = tokenize(sql, "postgres")
+        if table := next(filter(_SERVER_TABLES.fullmatch, names(tokens)), None):
+            raise QueryError(f"`{table}` is about the server, not its data.", "Read the source's own tables.")
+        used = {"called": list(calls(tokens)), "attributes": list(attributes(tokens)), "harmless": _HARMLESS}
+        if unsafe := self._db.execute(_UNSAFE, used).fetchone():
+            fix = "Do without it. A function of your own that only reads can be declared STABLE."
+            raise QueryError(f"The function `{unsafe[0]}` may do more than read the source.", fix)
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        try:
+            yield
+        except psycopg.Error as error:
+            if self._db.closed:
+                raise self._address.unreachable(self._source, error) from None
+            raise QueryError(f"{error.diag.message_primary or error}.", error.diag.message_hint or "") from None
+        finally:
+            with suppress(psycopg.Error):
+                self._db.rollback()
+
+    def interrupt(self) -> None:
+        with suppress(psycopg.Error):
+            self._db.cancel_safe(timeout=5)
+
+    def close(self) -> None:
+        self._db.close()
+
+
+class _TimeLoader(Loader):
+    """`infinity` and years past 9999 have no Python value, and come as text."""
+
+    def __init__(self, oid: int, context: Any = None) -> None:
+        usual: Any = psycopg.adapters.get_loader(oid, self.format)
+        self._usual = usual(oid, context)
+
+    def load(self, data: Any) -> Any:
+        try:
+            return self._usual.load(data)
+        except (psycopg.DataError, NotImplementedError):
+            return bytes(data).decode()

@@ -1,0 +1,100 @@
+"""Trino, through its own client. A URL's path is `catalog` or `catalog/schema`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import pairwise
+from typing import Any
+
+from sqlglot.tokens import TokenType
+from trino import auth, dbapi, exceptions
+
+from evo.errors import QueryError, UnreachableError
+from evo.sources.protocol import Rows, TableInfo
+from evo.sources.servers.listing import assemble
+from evo.sources.servers.urls import Address
+from evo.sources.sql import literal
+from evo.sources.tokens import tokenize, unambiguous
+
+_TABLES = """
+    SELECT t.table_name, t.table_schem, t.table_cat, c.comment, t.table_type = 'VIEW' OR m.name IS NOT NULL
+    FROM system.jdbc.tables t
+    LEFT JOIN system.metadata.materialized_views m
+        ON m.catalog_name = t.table_cat AND m.schema_name = t.table_schem AND m.name = t.table_name
+    LEFT JOIN system.metadata.table_comments c
+        ON c.catalog_name = t.table_cat AND c.schema_name = t.table_schem AND c.table_name = t.table_name
+    WHERE {}"""
+_COLUMNS = """
+    SELECT table_name, table_schem, table_cat, column_name, type_name, remarks
+    FROM system.jdbc.columns WHERE {} ORDER BY ordinal_position"""
+_LOST = (exceptions.TrinoConnectionError, exceptions.TrinoAuthError, exceptions.HttpError, OSError)
+
+
+class Link:
+    def __init__(self, source: str, address: Address) -> None:
+        self._source, self._address = source, address
+        self._catalog, _, self._schema = address.path.lower().partition("/")
+        options, user = address.only("http_scheme", "verify", "access_token"), address.user or "evo"
+        login: Any = auth.BasicAuthentication(user, address.password) if address.password else None
+        login = auth.JWTAuthentication(options["access_token"]) if "access_token" in options else login
+        scheme = options.get("http_scheme") or ("https" if login or address.port == 443 else "http")
+        if not address.host or scheme not in ("http", "https"):
+            raise UnreachableError("A Trino URL needs a host, and `http_scheme` is http or https.", "Correct it.")
+        with self._errors():
+            self._db = dbapi.connect(
+                host=address.host,
+                port=address.port or (443 if scheme == "https" else 8080),
+                user=user,
+                source="evo",
+                catalog=self._catalog or None,
+                schema=self._schema or None,
+                http_scheme=scheme,
+                auth=login,
+                verify=options.get("verify", True),
+            )
+            self._cursor = self._db.cursor()
+
+    def tables(self) -> list[TableInfo]:
+        tests = ["table_cat NOT IN ('system', 'jmx')", "table_schem <> 'information_schema'"]
+        chosen = {"table_cat": self._catalog, "table_schem": self._schema}
+        tests += [f"{column} = {literal(name, 'trino')}" for column, name in chosen.items() if name]
+        with self._errors():
+            listed = [
+                self._db.cursor().execute(sql.format(" AND ".join(tests))).fetchall() for sql in (_TABLES, _COLUMNS)
+            ]
+        return assemble(self._source, *listed)
+
+    def run(self, sql: str, max_rows: int) -> Rows:
+        sql = unambiguous(sql, "trino")
+        _screen(sql)
+        with self._errors():
+            self._cursor = self._db.cursor()
+            try:
+                rows = [tuple(row) for row in self._cursor.execute(sql).fetchmany(max_rows)]
+                return Rows(tuple(column[0] for column in self._cursor.description or ()), rows)
+            finally:
+                self.interrupt()  # The server would go on making the rows that nobody fetches.
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
+        except _LOST as error:
+            raise self._address.unreachable(self._source, error) from None
+        except exceptions.Error as error:
+            raise QueryError(f"{getattr(error, 'message', error)}.") from None
+
+    def interrupt(self) -> None:
+        with suppress(exceptions.Error, *_LOST):
+            self._cursor.cancel()
+
+    def close(self) -> None:
+        self._db.close()
+
+
+def _screen(sql: str) -> None:
+    """Trino's grammar has no write inside a query, but a table function can hand any text to the database behind."""
+    kinds = [token.token_type for token in tokenize(sql, "trino")]
+    if not kinds or kinds[0] not in (TokenType.SELECT, TokenType.WITH, TokenType.L_PAREN):
+        raise QueryError("Sources are only ever read.", "Send one SELECT that changes nothing.")
+    if (TokenType.TABLE, TokenType.L_PAREN) in pairwise(kinds):
+        raise QueryError("A table function may do more than read the source.", "Select from its tables.")

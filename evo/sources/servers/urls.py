@@ -1,0 +1,125 @@
+"""A server's URL, its `${VARIABLES}`, and keeping a typed password out of everything that is stored or shown."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from urllib.parse import unquote
+
+from evo.errors import UnreachableError
+
+_DIALECTS = {"postgresql": "postgres", "postgres": "postgres", "mysql": "mysql", "mariadb": "mysql", "trino": "trino"}
+_VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}", re.ASCII)
+_SECRET_OPTION = re.compile(r"(?<=[?&])(\w*(?:password|passwd|pwd|secret|token))=([^&]+)", re.IGNORECASE)
+
+# urlsplit would take half of a password with a bare `/`, `?` or `#` for the host, and errors name the host.
+_URL = re.compile(
+    r"""(?P<scheme>[A-Za-z]+)(?:\+\w+)?://
+    (?:(?P<user>[^:/?]*?)(?::(?P<password>.*?))?@)??
+    (?P<host>\[[0-9A-Fa-f:.]+\]|[\w.%${}-]*)(?::(?P<port>\d+|\$\{\w+\}))?
+    (?:/(?P<path>[^?@]*))?
+    (?:\?(?P<options>\w+=[^&]*(?:&\w+=[^&]*)*))?""",
+    re.VERBOSE | re.DOTALL,
+)
+
+# Secrets typed on this run's command line. In os.environ, git hooks and other child processes would see them.
+_typed: dict[str, str] = {}
+
+
+@dataclass(frozen=True)
+class Address:
+    dialect: str
+    host: str
+    port: int | None
+    user: str
+    path: str
+    password: str = field(repr=False)
+    options: dict[str, str] = field(repr=False)
+
+    def unreachable(self, source: str, reason: object) -> UnreachableError:
+        said = " ".join(str(reason).split()).rstrip(".")
+        fix = "Check that the server is up, and the source's `url` and its variables."
+        return UnreachableError(f"Cannot reach the source `{source}`: {said}.", fix)
+
+    def only(self, *known: str) -> dict[str, str]:
+        """The options, if all are among those that the driver takes. A misspelt one might have asked for TLS."""
+        if self.options.keys() - known:
+            raise UnreachableError("The URL has an unknown option.", f"Use only: {', '.join(known)}.")
+        return self.options
+
+
+def variables(url: str) -> list[str]:
+    """The environment variables that a URL needs."""
+    return list(dict.fromkeys(_VARIABLE.findall(url)))
+
+
+def dialect_of(url: str) -> str:
+    """Work on the files alone must go on without the secrets, so an unset whole URL is taken for PostgreSQL."""
+    if whole := _VARIABLE.fullmatch(url):
+        url = _lookup(whole[1]).strip() or "postgres://"
+    return _dialect(_split(url))
+
+
+def resolve(url: str) -> Address:
+    """Variables are filled in after the URL is split, so their values need no escaping."""
+    whole = _VARIABLE.fullmatch(url)
+    parts = _split(_value(whole[1]).strip() if whole else url)
+
+    def read(text: str | None) -> str:
+        pieces = [text or ""] if whole else _VARIABLE.split(text or "")
+        return "".join(_value(piece) if index % 2 else unquote(piece) for index, piece in enumerate(pieces))
+
+    pairs = (option.partition("=") for option in (parts["options"] or "").split("&") if option)
+    options = {key: read(value) for key, _, value in pairs}
+    user, password = options.pop("user", read(parts["user"])), options.pop("password", read(parts["password"]))
+    port = read(parts["port"])
+    if port and not (port.isdecimal() and int(port) < 65536):
+        raise UnreachableError("The URL's port is not a number up to 65535.", "Correct it.")
+    host, path = read(parts["host"]).strip("[]"), read(parts["path"]).strip("/")
+    return Address(_dialect(parts), host, int(port) if port else None, user, path, password, options)
+
+
+def describe(url: str, name: str) -> tuple[str, str, list[str]]:
+    """A typed URL as the source's default name, the URL to store (with no secret), and notes for the user."""
+    address = resolve(url)
+    default = address.path.partition("/")[0] or address.dialect
+    if _VARIABLE.fullmatch(url):
+        return default, url, []
+    prefix = "_".join(re.findall(r"[A-Z0-9]+", (name or default).upper()))
+    prefix = prefix if prefix[:1].isalpha() else f"DB_{prefix}".rstrip("_")
+    parts, notes = _split(url), []
+    secrets = [("password", parts.span("password"))] if parts["password"] else []
+    if parts["options"]:
+        secrets += [(found[1], found.span(2)) for found in _SECRET_OPTION.finditer(url, parts.start("options") - 1)]
+    for kind, (start, end) in reversed(secrets):
+        if not _VARIABLE.fullmatch(url[start:end]):
+            variable = f"{prefix}_{kind.upper()}"
+            _typed[variable] = unquote(url[start:end])
+            url = f"{url[:start]}${{{variable}}}{url[end:]}"
+            notes.append(f"The {kind} is not stored. Before the next command, run: export {variable}='...'")
+    return default, url, notes
+
+
+def _split(url: str) -> re.Match[str]:
+    if not (parts := _URL.fullmatch(url)):
+        raise UnreachableError("Cannot read the URL.", "Write it as ENGINE://USER:${PASSWORD}@HOST:PORT/DATABASE.")
+    return parts
+
+
+def _dialect(parts: re.Match[str]) -> str:
+    if (scheme := parts["scheme"].lower()) not in _DIALECTS:
+        fix = "Use postgresql://, mysql://, mariadb:// or trino://, or give the path of a file."
+        raise UnreachableError(f"There is no engine for `{scheme}://`.", fix)
+    return _DIALECTS[scheme]
+
+
+def _lookup(variable: str) -> str:
+    """For a variable that is unset, MCP clients and CI pass on nothing, an empty text, or the placeholder itself."""
+    value = _typed.get(variable) or os.environ.get(variable, "")
+    return "" if value in (f"${{{variable}}}", f"${{env:{variable}}}") else value
+
+
+def _value(variable: str) -> str:
+    if not (value := _lookup(variable)):
+        fix = f"Run `export {variable}='...'`, and start evo or its MCP client from that shell."
+        raise UnreachableError(f"A source's URL needs the variable {variable}, which is not set.", fix)
+    return value

@@ -1,0 +1,78 @@
+"""A query as words: what it calls, and edits that leave the rest as it was written.
+
+Printing a parsed query again can change what it means, so the guards edit its text instead.
+"""
+
+import re
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import NamedTuple
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.errors import TokenError
+from sqlglot.tokens import Token, TokenType
+
+from evo.errors import QueryError
+
+# Where two touching tokens could be one to the engine: a comment's opening, or a prefix such as E'' or U&"".
+_JOINS = re.compile(r"""--|/\*|[\w&]['"]""")
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+def tokenize(sql: str, dialect: str) -> list[Token]:
+    try:
+        return sqlglot.tokenize(sql, read=dialect)
+    except TokenError:
+        raise QueryError(f"Cannot read this as {dialect} SQL.", "Correct the syntax.") from None
+
+
+def unambiguous(sql: str, dialect: str) -> str:
+    """The query without comments, spelt so that the engine cannot find code where the guards saw none."""
+    text, position = "", 0
+    for token in tokenize(sql, dialect):
+        gap, word = sql[position : token.start], sql[max(position, token.start) : token.end + 1]
+        position = max(position, token.end + 1)
+        if dialect == "mysql" and any(re.match(r"M?!", comment) for comment in token.comments):
+            raise QueryError("MySQL would run what is in a `/*!` comment.", "Write it as plain SQL.")
+        if word.startswith("$") or (token.token_type == TokenType.NUMBER and "$" in word):
+            raise QueryError("Dollar quotes and parameters are not allowed.", "Put text in single quotes.")
+        if token.token_type in (TokenType.HINT, TokenType.SEMICOLON):
+            text += " "
+        else:
+            text += f" {word}" if gap or _JOINS.fullmatch(text[-1:] + word[:1]) else word
+    return text.strip()
+
+
+def calls(tokens: list[Token]) -> set[str]:
+    """Each word before a bracket, in lower case. Some are keywords or aliases, and no called function is missed."""
+    return {word.text.lower() for word, after in pairwise(tokens) if after.token_type == TokenType.L_PAREN}
+
+
+def attributes(tokens: list[Token]) -> set[str]:
+    """Each word after a dot, in lower case. PostgreSQL reads `x.f` as `f(x)` where x has no such column."""
+    return {word.text.lower() for before, word in pairwise(tokens) if before.token_type == TokenType.DOT}
+
+
+def names(tokens: list[Token]) -> set[str]:
+    return {token.text.lower() for token in tokens if token.token_type != TokenType.STRING}
+
+
+def span(*parts: exp.Expr) -> tuple[int, int]:
+    """Where a run of identifiers stands in the text that they were parsed from."""
+    if not all("start" in part.meta for part in parts):
+        raise QueryError(f"Cannot tell what `{parts[-1].name}` names.", "Write it as a plain or quoted name.")
+    return parts[0].meta["start"], parts[-1].meta["end"] + 1
+
+
+def edited(sql: str, edits: Iterable[Edit]) -> str:
+    pieces, position = [], 0
+    for edit in sorted(set(edits)):
+        pieces += [sql[position : edit.start], edit.text]
+        position = edit.end
+    return "".join((*pieces, sql[position:]))
