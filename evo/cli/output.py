@@ -1,17 +1,13 @@
 """The terminal: results on stdout, progress on stderr. Text from data or from a model is never markup or an escape."""
 
 import json
-import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def printable(value: object) -> str:
-    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], str(value))
+from evo.wording import count as count
+from evo.wording import printable as printable
 
 
 def _console(stderr: bool) -> Any:
@@ -22,6 +18,13 @@ def _console(stderr: bool) -> Any:
 
 def say(text: str = "", style: str = "", *, stderr: bool = False) -> None:
     _console(stderr).print(printable(text), style=style or None, soft_wrap=True)
+
+
+def say_lines(lines: Iterable[tuple[str, str]]) -> None:
+    """Many lines, each with its style."""
+    console = _console(stderr=False)
+    for text, style in lines:
+        console.out(printable(text), style=style or None) if console.is_terminal else print(printable(text))
 
 
 def note(text: str, style: str = "") -> None:
@@ -60,7 +63,3 @@ def progress() -> Iterator[Callable[[str], None]]:
         return
     with console.status("") as status:
         yield lambda text: status.update(Text(printable(text), no_wrap=True, overflow="ellipsis"))
-
-
-def count(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -1,0 +1,34 @@
+"""A diff, for the terminal."""
+
+from collections.abc import Iterable
+
+from evo.cli import output
+from evo.review.diff import Diff, field_lines, shown
+from evo.review.markdown import SECTIONS, affects
+
+
+def show_diff(diff: Diff, limit: int | None = None) -> None:
+    """`limit` is the most changes to print."""
+    lines = [(diff.summary, "bold"), *_signed(field_lines(diff.config), "  ")]
+    section = ""
+    for name, concept, changes in diff.groups(limit):
+        if name != section:
+            lines += [("", ""), (SECTIONS[name], "bold yellow" if name == "risky" else "bold")]
+        section = name
+        lines.append((f"  {concept}", "cyan"))
+        for change in changes:
+            names = f"{change.was} to {change.node.id}" if change.was else change.node.id
+            lines.append((f"    {change.action} {change.noun} {names}", "bold"))
+            lines += [(f"      {change.risk}", "yellow")] * bool(change.risk)
+            lines += _signed(change.lines, "      ")
+            lines += [(f"      {words}", "dim") for words in [affects(change)] if words]
+    if limit is not None and len(diff.changes) > limit:
+        lines.append((f"  and {len(diff.changes) - limit:,} more", "dim"))
+    if diff.values:
+        lines += [("", ""), ("Values on today's data", "bold")]
+        lines += [(f"  {id}: {shown(old)} -> {shown(new)}", "") for id, (old, new) in diff.values.items()]
+    output.say_lines(lines)
+
+
+def _signed(lines: Iterable[str], indent: str) -> list[tuple[str, str]]:
+    return [(indent + line, "green" if line.startswith("+") else "red") for line in lines]

@@ -1,0 +1,72 @@
+"""`evo check`: the files first, and then each claim against today's data."""
+
+from collections.abc import Callable, Iterator
+
+from evo.errors import EvoError
+from evo.ontology.nodes import Evidence, Node, SavedQuery
+from evo.review import lint
+from evo.review.diff import ontology_of
+from evo.review.drift import drift
+from evo.review.findings import SEVERITIES, Finding
+from evo.tools.graph import Graph
+from evo.workspace.config import CONFIG
+from evo.workspace.ledger import records
+from evo.workspace.revision import Revision
+from evo.workspace.workspace import Workspace
+
+
+def check(
+    workspace: Workspace, revision: Revision, *, since: Revision | None = None, data: bool = True
+) -> list[Finding]:
+    """Errors come first. With `since`, only the nodes that differ from it are checked, with their neighbours."""
+    findings = list(_load_faults(revision))
+    if not findings:
+        sources = workspace.sources(revision.config)
+        graph = Graph(revision.ontology, sources)
+        touched = _touched(since, revision, graph) if since else None
+        nodes = [node for node in revision.ontology if touched is None or node.key in touched]
+        live = [node for node in nodes if _in_force(node, graph)]
+        findings += lint.lint(revision, graph, nodes, live)
+        if data:
+            broken = {finding.node for finding in findings if finding.rule == "sql"}
+            findings += drift(revision, graph, sources, [n for n in live if n.id not in broken], whole=touched is None)
+    return sorted(findings, key=lambda f: (SEVERITIES.index(f.severity), f.file or "", f.line or 0, f.message))
+
+
+def _load_faults(revision: Revision) -> Iterator[Finding]:
+    readers: tuple[Callable[[], object], ...] = (lambda: revision.lock, lambda: revision.questions)
+    try:
+        _ = revision.config
+        errors = list(revision.faults())
+    except EvoError as error:
+        errors, readers = [error], ()
+    for read in (*readers, lambda: records(revision)):
+        try:
+            read()
+        except EvoError as error:
+            errors.append(error)
+    return (Finding.of(error, "load") for error in errors)
+
+
+def _in_force(node: Node, graph: Graph) -> bool:
+    """Whether agents rely on it. Evidence that backs only drafts or rejected nodes claims nothing."""
+    if node.layer != "content":
+        return isinstance(node, SavedQuery) and node.status == "active"
+    citing = graph.ontology.referrers.get(node.id, ()) if isinstance(node, Evidence) else ()
+    return graph.node(node.id) is not None and (not citing or any(graph.node(other.id) for other in citing))
+
+
+def _touched(old: Revision, new: Revision, graph: Graph) -> set[tuple[str, str]] | None:
+    """None where everything must be checked: the sources changed, or `old` cannot be read."""
+    try:
+        before = ontology_of(old)
+        if CONFIG not in old.files or old.config.sources != new.config.sources:
+            return None
+    except EvoError:
+        return None
+    changed = [node for node in graph.ontology if before.nodes.get(node.key) != node]
+    owners = [node.id for node in changed if not isinstance(node, Evidence)]
+    owners += [getattr(node, "term", "") for node in changed]
+    near = [*changed, *(other for id in owners for other in graph.ontology.referrers.get(id, ()))]
+    cited = {("content", id) for node in near for id in getattr(node, "evidence", ())}
+    return {node.key for node in near} | cited

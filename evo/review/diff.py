@@ -1,0 +1,229 @@
+"""What changed in meaning between two revisions."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+from typing import Any
+
+from evo.ontology.codec import encode
+from evo.ontology.model import Ontology
+from evo.ontology.nodes import FAMILIES, LAYERS, Constraint, Evidence, Mapping, Node, Relation, SavedQuery, Term
+from evo.review.impact import Dependents, Impact
+from evo.review.renames import find_renames, followed
+from evo.sources.registry import Sources
+from evo.tools.graph import Graph
+from evo.workspace.config import CONFIG
+from evo.workspace.revision import Revision
+from evo.workspace.workload import Question, squeeze
+from evo.workspace.workspace import Workspace
+
+Fields = dict[str, tuple[Any, Any]]  # Before and after. None stands for absent.
+_UNORDERED = {"aliases", "evidence", "applies_to", "members", "when", "of", "from_kinds", "to_kinds"}
+_SQL = {"expression", "filter", "query", "sql", "formula"}
+_SQL_TOKEN = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|\[[^]]*]|--.*|\w+|\S""")
+_PLACE = {"source", "catalog", "schema", "table", "column", "expression"}
+_NOUNS = {"evidence": "evidence", "queries": "saved query", "relation_types": "relation type"}
+HELD_OUT = "It repeats a `gate` or `test` question, so that question's score means nothing."
+
+
+@dataclass(frozen=True)
+class Change:
+    action: str  # added, removed, renamed or changed.
+    node: Node  # As it is now, unless it was removed.
+    fields: Fields
+    concept: str
+    risk: str = ""
+    impact: Impact = field(default_factory=Impact)
+    was: str = ""  # The id before a rename.
+
+    @property
+    def noun(self) -> str:
+        kind = getattr(self.node, "kind", "probe")
+        if isinstance(self.node, Relation) and self.node.join:
+            return "join"
+        family = _NOUNS.get(self.node.family, self.node.family.removesuffix("s"))
+        return family if kind == "probe" else kind.replace("_", " ")
+
+    @property
+    def lines(self) -> list[str]:
+        return field_lines({name: sides for name, sides in self.fields.items() if name != "kind" or all(sides)})
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "action": self.action,
+            "id": self.node.id,
+            "was": self.was or None,
+            "layer": self.node.layer,
+            "family": self.node.family,
+            "concept": self.concept,
+            "risk": self.risk or None,
+            "fields": _fields_json(self.fields),
+            "affects": self.impact.as_json(),
+        }
+
+
+@dataclass(frozen=True)
+class Diff:
+    changes: tuple[Change, ...] = ()  # The risky ones first, and then by layer and concept.
+    config: Fields = field(default_factory=dict)  # The settings of evo.yaml.
+    workload: dict[str, int] = field(default_factory=dict)  # How many questions were added, removed and changed.
+    values: dict[str, tuple[Any, Any]] = field(default_factory=dict)  # Of metrics, where they were asked for.
+
+    def __bool__(self) -> bool:
+        return bool(self.changes or self.config or self.workload)
+
+    @property
+    def summary(self) -> str:
+        counts = Counter(change.action for change in self.changes)
+        parts = [f"{counts[a]:,} {a}" for a in ("added", "changed", "renamed", "removed") if counts[a]]
+        risky = sum(bool(change.risk) for change in self.changes)
+        sentences = [f"Nodes: {', '.join(parts)}{f'; {risky:,} risky' if risky else ''}."] * bool(parts)
+        asked = ", ".join(f"{count:,} {action}" for action, count in self.workload.items())
+        sentences += [f"Questions: {asked}."] * bool(asked) + [f"{CONFIG} changed."] * bool(self.config)
+        return " ".join(sentences) or "No change in meaning."
+
+    def groups(self, limit: int | None = None) -> Iterator[tuple[str, str, list[Change]]]:
+        """Each section (`risky`, or a layer) and concept, with its changes."""
+        for key, changes in groupby(self.changes[:limit], lambda c: ("risky" if c.risk else c.node.layer, c.concept)):
+            yield *key, list(changes)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "changes": [change.as_json() for change in self.changes],
+            "config": _fields_json(self.config),
+            "workload": self.workload,
+            "values": _fields_json(self.values),
+        }
+
+
+def compare(old: Revision, new: Revision, sources: Sources) -> Diff:
+    """It reads no data. `sources` holds those of both sides, and `old` may be from before there was a workspace."""
+    before, questions = ontology_of(old), new.questions
+    was, now = Dependents(Graph(before, sources), questions), Dependents(Graph(new.ontology, sources), questions)
+    asked = [*questions, *(old.questions if CONFIG in old.files else ())]
+    held_out = {squeeze(question.question) for question in asked if question.split != "build"}
+    changes = []
+    for action, earlier, later, fields in node_changes(before, new.ontology):
+        sides = [(side, node) for side, node in ((now, later), (was, earlier)) if node]
+        (view, node), impact = sides[0], Impact()
+        for side, version in sides:
+            impact |= side.impact(version)
+        repeats = any(isinstance(n, Evidence) and squeeze(n.question) in held_out for _, n in sides)
+        risk = HELD_OUT if repeats else _risk(earlier, later, fields, view)
+        previous = earlier.id if earlier and action == "renamed" else ""
+        changes.append(Change(action, node, fields, view.concept(node), risk, impact, previous))
+    if CONFIG not in old.files:
+        return Diff(_ordered(changes), {}, _workload_changes([], questions))
+    config = _differing(dict(_flat(encode(old.config))), dict(_flat(encode(new.config))))
+    return Diff(_ordered(changes), config, _workload_changes(old.questions, questions))
+
+
+def sources_of(workspace: Workspace, old: Revision, new: Revision) -> Sources:
+    earlier = old.config.sources if CONFIG in old.files else {}
+    return workspace.sources(replace(new.config, sources=earlier | new.config.sources))
+
+
+def ontology_of(revision: Revision) -> Ontology:
+    return revision.ontology if CONFIG in revision.files else Ontology()
+
+
+def node_changes(old: Ontology, new: Ontology) -> Iterator[tuple[str, Node | None, Node | None, Fields]]:
+    """A reference that only follows a rename is no change."""
+    renames, kept = find_renames(old, new), set()
+    for key, earlier in old.nodes.items():
+        later = new.nodes.get((key[0], renames.get(key, key[1])))
+        if later is None or type(later) is not type(earlier):
+            yield "removed", earlier, None, _differing(followed(earlier, {}), {})
+            continue
+        kept.add(later.key)
+        same = earlier == later and not renames
+        fields = {} if same else _differing(followed(earlier, renames), followed(later, {}))
+        if fields or key in renames:
+            yield "renamed" if key in renames else "changed", earlier, later, fields
+    yield from (("added", None, n, _differing({}, followed(n, {}))) for n in new if n.key not in kept)
+
+
+def field_lines(fields: Fields) -> list[str]:
+    """A line that starts with - or + for each value. Of a set that both sides have, only what came and went."""
+    lines = []
+    for name, (old, new) in fields.items():
+        if name in _UNORDERED and isinstance(old, list) and isinstance(new, list):
+            old, new = [item for item in old if item not in new], [item for item in new if item not in old]
+        for sign, value in (("-", old), ("+", new)):
+            if value is not None and value != []:
+                first, *rest = shown(value).strip().split("\n")
+                lines += [f"{sign} {name}: {first}", *(f"{sign}   {line}" for line in rest)]
+    return lines
+
+
+def shown(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(shown, value))}]"
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{key}: {shown(item)}' for key, item in value.items())}}}"
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def _differing(old: dict[str, Any], new: dict[str, Any]) -> Fields:
+    pairs = {name: (old.get(name), new.get(name)) for name in new | old}
+    return {name: (a, b) for name, (a, b) in pairs.items() if a != b and _meaning(name, a) != _meaning(name, b)}
+
+
+def _meaning(name: str, value: Any) -> Any:
+    if isinstance(value, str) and name not in _PLACE - _SQL:
+        return _SQL_TOKEN.findall(value) if name in _SQL else value.split()
+    return sorted(map(str, value)) if name in _UNORDERED and isinstance(value, list) else value
+
+
+def _risk(old: Node | None, new: Node | None, fields: Fields, view: Dependents) -> str:
+    """Why a change could make an answer that was right wrong."""
+    was_served, is_served = (bool(node and node.status == "active") for node in (old, new))
+    required = any(isinstance(node, Constraint) and node.kind == "required_filter" for node in (old, new))
+    if was_served and not is_served:
+        return "A required filter no longer applies." if required else "Agents no longer get it."
+    if not new or not is_served:
+        return ""
+    if required and (not was_served or fields.keys() - {"statement", "evidence"}):
+        return "A required filter changed." if was_served else "A new required filter leaves rows out."
+    if not was_served:
+        return ""
+    if isinstance(new, Term) and "formula" in fields:
+        return "The formula of a metric changed."
+    if isinstance(new, Mapping) and fields.keys() & (_PLACE | {"term"}):
+        return f"The SQL of this {view.subjects(new)[0].kind} changed."
+    if isinstance(new, Mapping) and "personal" in fields and not new.personal:
+        return "Its values may now reach git."
+    if isinstance(new, Relation) and new.join and fields.keys() & {"from", "to", "join"}:
+        return "A join changed."
+    return "The SQL of a tool changed." if isinstance(new, SavedQuery) and fields.keys() & {"sql", "source"} else ""
+
+
+def _ordered(changes: Sequence[Change]) -> tuple[Change, ...]:
+    """Among the risky, an edit of SQL comes before a removal, of which a dropped table brings many."""
+    families = list(FAMILIES)
+
+    def place(change: Change) -> tuple[Any, ...]:
+        urgency = 2 if not change.risk else int(change.action == "removed" and not change.impact.metrics)
+        node = change.node
+        return urgency, LAYERS.index(node.layer), change.concept.lower(), families.index(node.family), node.id
+
+    return tuple(sorted(changes, key=place))
+
+
+def _flat(data: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in data.items():
+        yield from _flat(value, f"{prefix}{name}.") if isinstance(value, dict) else [(prefix + name, value)]
+
+
+def _workload_changes(old: Sequence[Question], new: Sequence[Question]) -> dict[str, int]:
+    before, after = ({question.id: question for question in side} for side in (old, new))
+    changed = sum(question != before.get(id, question) for id, question in after.items())
+    counts = {"added": len(after.keys() - before), "changed": changed, "removed": len(before.keys() - after)}
+    return {action: count for action, count in counts.items() if count}
+
+
+def _fields_json(fields: Fields) -> dict[str, Any]:
+    return {name: {"before": old, "after": new} for name, (old, new) in fields.items()}

@@ -1,0 +1,150 @@
+"""What a node is about, and what stands on it: metrics, joins and workload questions."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from evo.ontology.names import Column, Table
+from evo.ontology.nodes import FORMULA_PART, Constraint, Evidence, Mapping, Node, Relation, Term
+from evo.sources.usage import usage
+from evo.tools.graph import Graph
+from evo.workspace.workload import Question
+
+Stored = Table | Column
+
+
+@dataclass(frozen=True)
+class Impact:
+    metrics: frozenset[str] = frozenset()
+    joins: frozenset[str] = frozenset()
+    questions: frozenset[Question] = frozenset()
+
+    def __or__(self, other: "Impact") -> "Impact":
+        return Impact(self.metrics | other.metrics, self.joins | other.joins, self.questions | other.questions)
+
+    def as_json(self) -> dict[str, Any]:
+        """Whoever proposes changes may read this, so `gate` and `test` questions are only counted."""
+        seen = sorted(question.id for question in self.questions if question.split == "build")
+        held_out = len(self.questions) - len(seen)
+        return {"metrics": sorted(self.metrics), "joins": sorted(self.joins), "questions": seen, "held_out": held_out}
+
+
+class Dependents:
+    """One revision, read from a node outwards."""
+
+    def __init__(self, graph: Graph, questions: Sequence[Question] = ()) -> None:
+        self.graph, self._ontology, self._questions = graph, graph.ontology, questions
+
+    def subjects(self, node: Node) -> list[Term]:
+        """The terms that a node speaks of."""
+        others: Iterable[Node | None] = ()
+        match node:
+            case Term():
+                return [node]
+            case Mapping():
+                others = [self._ontology.get(node.term)]
+            case Constraint():
+                others = map(self._ontology.get, node.applies_to)
+            case Relation():
+                others = [self._ontology.get(node.from_)]
+            case Evidence():
+                others = self._ontology.referrers.get(node.id, ())
+        return list({term.id: term for other in others if other for term in self.subjects(other)}.values())
+
+    def concept(self, node: Node) -> str:
+        """The heading to list a node under. What is said of a column goes with its table."""
+        for term in self.subjects(node):
+            plain = next((m for m in self._mappings(term) if m.table and not m.expression), None)
+            return f"{plain.source}: {plain.place}" if plain and term.kind != "metric" else term.name
+        if isinstance(node, Evidence) and node.kind == "example":
+            return f"{node.source}: examples"
+        if isinstance(node, Evidence | Constraint):
+            tables = self.graph.usage(node).tables
+            return f"{node.source}: {tables[0]}" if tables else node.source
+        return node.family.replace("_", " ")
+
+    def impact(self, node: Node) -> Impact:
+        if node.layer != "content":
+            return Impact()
+        if isinstance(node, Relation) and node.join:
+            return Impact(questions=self._asking(self.graph.usage(node).columns))
+        if isinstance(node, Evidence):
+            cited = [self.impact(other) for other in self._ontology.referrers.get(node.id, ())]
+            joins = (other.id for other in self._ontology.referrers.get(node.id, ()) if getattr(other, "join", None))
+            return _union([Impact(joins=frozenset(joins)), *cited])
+        if isinstance(node, Constraint) and not node.applies_to:
+            return Impact(questions=frozenset(self._users[node.source]))
+        return _union(self._of_term(term) for term in self.subjects(node))
+
+    def metrics_of(self, term: Term) -> frozenset[str]:
+        """The metrics that are this term, or are made from it."""
+        found = [term.id, *(id for stored in self._stands_for(term) for id in self._metrics[stored])]
+        for id in found:
+            users = (self._made_from(other, id) for other in self._ontology.referrers.get(id, ()))
+            found += [user for user in users if user and user not in found]
+        terms = self._ontology.all(Term)
+        return frozenset(id for id in found if terms[id].kind == "metric")
+
+    def _of_term(self, term: Term) -> Impact:
+        joins = frozenset(id for stored in self._stands_for(term) for id in self._joins[stored])
+        return Impact(self.metrics_of(term), joins, self._asking(self._needs(term)))
+
+    def _made_from(self, node: Node, id: str) -> str | None:
+        if isinstance(node, Relation) and node.type == "derivation" and node.to == id:
+            return node.from_
+        return node.id if isinstance(node, Term) and id in FORMULA_PART.findall(node.formula) else None
+
+    def _mappings(self, term: Term) -> list[Mapping]:
+        return [m for m in self._ontology.referrers.get(term.id, ()) if isinstance(m, Mapping) and m.term == term.id]
+
+    def _stands_for(self, term: Term) -> list[Stored]:
+        return [stored for m in self._mappings(term) if not m.expression for stored in self._uses(m)]
+
+    def _needs(self, term: Term) -> list[Stored]:
+        parts = (self._ontology.all(Term)[id] for id in FORMULA_PART.findall(term.formula))
+        own = [stored for mapping in self._mappings(term) for stored in self._uses(mapping)]
+        return own + [stored for part in parts for stored in self._needs(part)]
+
+    def _uses(self, node: Node) -> Sequence[Stored]:
+        used = self.graph.usage(node)
+        return used.columns or used.tables
+
+    def _asking(self, needed: Sequence[Stored]) -> frozenset[Question]:
+        """The questions whose accepted SQL uses all of these."""
+        return frozenset(set.intersection(*(self._users[stored] for stored in needed))) if needed else frozenset()
+
+    @cached_property
+    def _users(self) -> dict[Stored | str, set[Question]]:
+        users: dict[Stored | str, set[Question]] = defaultdict(set)
+        for question in (question for question in self._questions if question.source):
+            used = usage(question.sql, self.graph.catalog(question.source))
+            for key in (question.source, *used.tables, *used.columns):
+                users[key].add(question)
+        return users
+
+    @cached_property
+    def _metrics(self) -> dict[Stored, list[str]]:
+        metrics = (term for term in self.graph.terms.values() if term.kind == "metric")
+        parts = ((t.id, n) for t in metrics for n in (*self.graph.mappings_of(t.id), *self.graph.constraints_of(t.id)))
+        return self._by_stored(parts)
+
+    @cached_property
+    def _joins(self) -> dict[Stored, list[str]]:
+        return self._by_stored((edge.relation.id, edge.relation) for edge in self.graph.edges)
+
+    def _by_stored(self, owned: Iterable[tuple[str, Node]]) -> dict[Stored, list[str]]:
+        found: dict[Stored, list[str]] = defaultdict(list)
+        for id, node in owned:
+            used = self.graph.usage(node)
+            for stored in (*used.tables, *used.columns):
+                found[stored].append(id)
+        return found
+
+
+def _union(impacts: Iterable[Impact]) -> Impact:
+    total = Impact()
+    for impact in impacts:
+        total |= impact
+    return total

@@ -1,0 +1,91 @@
+"""The checks that need no data: one rule a function."""
+
+from collections.abc import Iterator, Sequence
+
+from evo.build.personal import decided
+from evo.errors import QueryError
+from evo.ontology.nodes import Constraint, Evidence, Mapping, Node, Relation, Term
+from evo.review.diff import HELD_OUT
+from evo.review.findings import Fault, Finding
+from evo.review.statements import statement
+from evo.sources.source import matches
+from evo.sources.sql import parse_query
+from evo.tools.graph import Graph
+from evo.workspace.revision import Revision
+from evo.workspace.workload import squeeze
+
+UNPUBLISH = "Run `evo probe`, or delete it. Earlier commits still hold the values."
+
+
+def lint(revision: Revision, graph: Graph, nodes: Sequence[Node], live: Sequence[Node]) -> Iterator[Finding]:
+    """`live` is the part of `nodes` that agents rely on."""
+    yield from _private_values(revision, graph, nodes)
+    yield from _hidden(revision, graph, nodes)
+    for rule in (_syntax, _adrift, _held_out, _unverified):
+        yield from rule(revision, graph, live)
+
+
+def _syntax(revision: Revision, graph: Graph, nodes: Sequence[Node]) -> Iterator[Finding]:
+    for node in nodes:
+        if found := statement(node, graph):
+            try:
+                parse_query(found.sql, graph.dialect(found.source))
+            except QueryError as error:
+                cause = f"The `{found.field}` of `{node.id}` is not valid. {error.cause}"
+                yield Fault("error", "sql", cause, error.fix).at(revision, node, found.field)
+
+
+def _adrift(revision: Revision, graph: Graph, nodes: Sequence[Node]) -> Iterator[Finding]:
+    for node in nodes:
+        if isinstance(node, Relation) and node.join and not graph.edge(node):
+            cause = f"The join `{node.id}` has an end that maps to no table, so it is never used."
+            yield Fault("warning", "no_table", cause, "Link two terms that have mappings.").at(revision, node, "join")
+        if isinstance(node, Constraint) and node.filter and not graph.filter_table(node):
+            cause = f"The filter of `{node.id}` is over no table, so it cannot be run."
+            yield Fault("warning", "no_table", cause, "Give it a `source` and a `table`.").at(revision, node, "filter")
+
+
+def _held_out(revision: Revision, graph: Graph, nodes: Sequence[Node]) -> Iterator[Finding]:
+    asked = {squeeze(question.question) for question in revision.split("gate", "test")}
+    for node in nodes:
+        if isinstance(node, Evidence) and squeeze(node.question) in asked:
+            yield Fault("warning", "held_out", f"This is an example. {HELD_OUT}", "Remove it.").at(revision, node)
+
+
+def _unverified(revision: Revision, graph: Graph, nodes: Sequence[Node]) -> Iterator[Finding]:
+    for node in nodes:
+        if isinstance(node, Term) and not (node.evidence or node.formula or node.members or graph.mappings_of(node.id)):
+            lacks = "a mapping or evidence"
+        elif isinstance(node, Mapping | Constraint | Relation) and not node.evidence:
+            lacks = "evidence"
+        else:
+            continue
+        yield Fault("info", "unverified", f"`{node.id}` is served without {lacks}.", "").at(revision, node)
+
+
+def _private_values(revision: Revision, graph: Graph, nodes: Sequence[Node]) -> Iterator[Finding]:
+    configs = revision.config.sources
+    for node in nodes:
+        if not isinstance(node, Evidence) or revision.lock.creator(node.key) == "person":
+            continue
+        config, expect = configs[node.source], node.expect
+        if not (config.private or config.hidden) or not (expect.codes or expect.contains or expect.quote):
+            continue
+        for column in graph.usage(node).columns:
+            hidden = matches(config.hidden, column.table) or matches(config.hidden, column.table, column.name)
+            if hidden or decided(config, column):
+                cause = f"`{node.id}` holds values of `{column}`, which evo.yaml marks "
+                fault = Fault("error", "private_values", cause + ("hidden." if hidden else "private."), UNPUBLISH)
+                yield fault.at(revision, node, "expect", (n.id for n in graph.ontology.referrers.get(node.id, ())))
+                break
+
+
+def _hidden(revision: Revision, graph: Graph, nodes: Sequence[Node]) -> Iterator[Finding]:
+    """A node that is active and yet not served touches something hidden."""
+    sourced = (node for node in nodes if isinstance(node, Mapping | Evidence) and node.status == "active")
+    unserved = [node for node in sourced if revision.config.sources[node.source].hidden and not graph.node(node.id)]
+    hidden = [n for n in unserved if not isinstance(n, Mapping) or graph.ontology.all(Term)[n.term].status == "active"]
+    if hidden:
+        cause = f"`{hidden[0].id}` uses what evo.yaml hides, so it is neither served nor checked."
+        fault = Fault("info", "hidden", cause, "`evo probe` removes those that it wrote.")
+        yield fault.at(revision, hidden[0], "id", (node.id for node in hidden))

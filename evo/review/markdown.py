@@ -1,0 +1,117 @@
+"""Markdown for GitHub, in which users' text stays text: no markup, link, mention or escape."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from evo.review.diff import HELD_OUT, Change, Diff, field_lines, shown
+from evo.review.findings import Finding, tally
+from evo.wording import count, listed, printable
+
+LIMIT = 60_000  # GitHub takes 65,536 characters in a body or a comment. Bytes are counted, which errs low.
+SECTIONS = {"risky": "Read these first", "content": "Content", "schema": "Schema", "tools": "Tools"}
+_LONGEST_TEXT, _MOST_LINES = 1000, 40
+# GitHub finds mentions, references, emoji and links after it has undone escapes, so a word joiner breaks them.
+_FOUND_IN_TEXT = re.compile(r"(?<=[@#:])(?=\S)|(?<=www)(?=\.)|(?<=GH)(?=-\d)", re.IGNORECASE)
+
+
+def text(value: object) -> str:
+    """One line of prose. What it puts in backticks stays code."""
+    parts = re.split(r"(?<!`)`([^`]+)`(?!`)", _cut(" ".join(str(value).split())))
+    line = "".join(code(part) if position % 2 else _escape(part) for position, part in enumerate(parts))
+    return re.sub(r"^(\d*)([-+=]|(?<=\d)[.)])", r"\1\\\2", line)
+
+
+def code(value: object) -> str:
+    content = _cut(" ".join(str(value).splitlines())) or " "
+    fence, pad = _fence(content, 1), " " * ("`" in content)
+    return f"{fence}{pad}{content}{pad}{fence}"
+
+
+def block(lines: Sequence[str], language: str) -> str:
+    more = [f"… and {count(len(lines) - _MOST_LINES, 'more line')}"] * (len(lines) > _MOST_LINES)
+    content = "\n".join([*map(_cut, lines[:_MOST_LINES]), *more])
+    fence = _fence(content, 3)
+    return f"{fence}{language}\n{content}\n{fence}"
+
+
+def folded(summary: str, body: str) -> str:
+    """`summary` is HTML, so it holds no user's text."""
+    return f"<details><summary>{summary}</summary>\n\n{body}\n\n</details>"
+
+
+def size(markdown: str) -> int:
+    return len(markdown.encode())
+
+
+def fit(parts: Iterable[str], total: int, room: int, rest: str, gap: str = "\n\n") -> str:
+    """As many whole parts as there is room for, and then how many were left out."""
+    kept, room = [], room - size(rest) - 30
+    for part in parts:
+        room -= size(part + gap)
+        if room < 0:
+            break
+        kept.append(part)
+    return (gap.join(kept) + f"\n\n… and {total - len(kept):,} more. {rest}" * (len(kept) < total)).lstrip()
+
+
+def diff_markdown(diff: Diff, room: int = LIMIT, level: int = 3) -> str:
+    lead = [diff.summary]
+    if diff.config:
+        lead += [block(field_lines(diff.config), "diff")]
+    if diff.values:
+        rows = (f"- {code(id)}: {code(shown(old))} → {code(shown(new))}" for id, (old, new) in diff.values.items())
+        lead += ["Values on today's data:", fit(rows, len(diff.values), room // 4, "", "\n")]
+    head = fit(lead, len(lead), room // 2, "")
+    body = fit(_entries(diff, level), len(diff.changes), room - size(head), "`evo diff` shows them all.")
+    return f"{head}\n\n{body}".rstrip()
+
+
+def findings_markdown(findings: Sequence[Finding], room: int) -> str:
+    """Errors and warnings. What is only for information is counted."""
+    serious = [finding for finding in findings if finding.severity != "info"]
+    rows = (f"- **{f.severity}** {code(f.place)}: {text(f.message)}" for f in serious)
+    return f"{tally(findings)}\n\n{fit(rows, len(serious), room, '`evo check` lists them all.', chr(10))}".rstrip()
+
+
+def affects(change: Change, name: Callable[[str], str] = str) -> str:
+    """In a few words, what stands on a changed node."""
+    impact, own = change.impact, {change.node.id, change.was}
+    parts = [
+        f"{noun}{'s' * (len(ids) > 1)} {listed(map(name, ids), 4)}"
+        for noun, found in (("metric", impact.metrics), ("join", impact.joins))
+        if (ids := sorted(found - own))
+    ]
+    parts += [count(len(impact.questions), "question")] * bool(impact.questions)
+    return f"Affects {'; '.join(parts)}." if parts else ""
+
+
+def _entries(diff: Diff, level: int) -> Iterator[str]:
+    section = ""
+    for name, concept, changes in diff.groups():
+        heading = f"{'#' * level} {SECTIONS[name]}\n\n" * (name != section) + f"**{text(concept)}**\n\n"
+        section = name
+        for change in changes:
+            yield heading + _entry(change)
+            heading = ""
+
+
+def _entry(change: Change) -> str:
+    title = f"{change.action.capitalize()} {change.noun}"
+    if change.risk == HELD_OUT:
+        return f"{title}, not shown here. **{HELD_OUT}**"
+    names = f"{code(change.was)} to {code(change.node.id)}" if change.was else code(change.node.id)
+    words = (f"{title} {names}.", change.risk and f"**{change.risk}**", affects(change, code))
+    return " ".join(filter(None, words)) + (f"\n{block(change.lines, 'diff')}" if change.lines else "")
+
+
+def _escape(prose: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|~&$#]", r"\\\g<0>", _FOUND_IN_TEXT.sub("\u2060", prose))
+
+
+def _fence(content: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", content))])
+
+
+def _cut(value: str) -> str:
+    value = printable(value)
+    return value if len(value) <= _LONGEST_TEXT else f"{value[:_LONGEST_TEXT]}…"

@@ -1,0 +1,47 @@
+"""The SQL that a node stands for."""
+
+from typing import NamedTuple
+
+from evo.ontology.names import Table
+from evo.ontology.nodes import Constraint, Evidence, Mapping, Node, Relation, SavedQuery
+from evo.sources.sql import quote_table
+from evo.sources.usage import Usage, usage
+from evo.tools.graph import Graph
+
+
+class Statement(NamedTuple):
+    source: str
+    field: str  # Where the node holds its SQL.
+    sql: str  # A whole query. That of an expression or a filter reads no row.
+
+
+def statement(node: Node, graph: Graph) -> Statement | None:
+    def over(table: Table) -> str:
+        return f"FROM {quote_table(table, graph.dialect(table.source))} WHERE 1 = 0"
+
+    match node:
+        case Evidence():
+            return Statement(node.source, "query", node.query)
+        case SavedQuery():
+            return Statement(node.source, "sql", node.sql)
+        case Mapping() if node.expression:
+            return Statement(node.source, "expression", f"SELECT {node.expression}\n{over(graph.table_of(node))}")
+        case Constraint() if node.filter and (table := graph.filter_table(node)):
+            return Statement(table.source, "filter", f"SELECT 1 {over(table)} AND ({node.filter}\n)")
+    return None
+
+
+def needs(node: Node, graph: Graph) -> Usage:
+    """The tables and columns that must exist for a node to be true, of those that the ontology knows."""
+    if isinstance(node, SavedQuery):
+        return usage(node.sql, graph.catalog(node.source))
+    if isinstance(node, Constraint) and node.columns and not node.filter and (table := graph.filter_table(node)):
+        return Usage((table,), tuple(map(table.column, node.columns)))
+    return graph.usage(node)
+
+
+def source_of(node: Node, graph: Graph) -> str:
+    if isinstance(node, Constraint | Relation):
+        table = graph.filter_table(node) if isinstance(node, Constraint) else next(iter(graph.usage(node).tables), None)
+        return table.source if table else ""
+    return getattr(node, "source", "")

@@ -1,0 +1,78 @@
+"""A source's tables and columns today, against those that the ontology names."""
+
+from collections.abc import Iterator
+
+from evo.errors import nearest
+from evo.ontology.names import Column, Table
+from evo.ontology.nodes import Mapping
+from evo.review.findings import Fault
+from evo.sources.catalog import Catalog
+from evo.sources.protocol import TableInfo
+from evo.sources.usage import Usage
+from evo.tools.graph import Graph
+
+MEND = "Run `evo probe` to propose the mend, and update the nodes that you wrote."
+
+
+class Structure:
+    def __init__(self, name: str, tables: list[TableInfo], graph: Graph) -> None:
+        self.known = graph.catalog(name)
+        self.types = {info.table.column(c.name): c.type for info in tables for c in info.columns}
+        self.live = Catalog(self.known.dialect, {info.table: [c.name for c in info.columns] for info in tables})
+        self.passages = next((info.table for info in tables if info.documents), None)
+        self._graph = graph
+        self._faults: dict[Table | Column, Fault] = {}
+
+    def table(self, table: Table) -> Table | None:
+        return table if table in self.live.columns else self.live.table(table.name, table.schema, table.catalog)
+
+    def column(self, column: Column) -> Column | None:
+        table = self.table(column.table)
+        return self.live.column(table, column.name) if table else None
+
+    def missing(self, used: Usage) -> list[Fault]:
+        """What is gone of all that this uses. A table that is gone stands for its columns."""
+        gone: list[Table | Column] = [table for table in used.tables if not self.table(table)]
+        gone += [column for column in used.columns if column.table not in gone and not self.column(column)]
+        for stored in (stored for stored in gone if stored not in self._faults):
+            self._faults[stored] = self._lost_table(stored) if isinstance(stored, Table) else self._lost_column(stored)
+        return [self._faults[stored] for stored in gone]
+
+    def retyped(self, mapping: Mapping) -> Fault | None:
+        column = self.column(self._graph.table_of(mapping).column(mapping.column)) if mapping.type else None
+        if not column or (now := self.types[column]).lower() == mapping.type.lower():
+            return None
+        cause = f"The column `{column}` was of type {mapping.type}, and is now {now or 'of none'}."
+        return Fault("warning", "type_changed", cause, "If that is meant, run `evo probe`.")
+
+    def unseen(self) -> Iterator[Table | Column]:
+        """What the source has, and the ontology lacks."""
+        for table, names in self.live.columns.items():
+            known = self._known(table)
+            if not known:
+                yield table
+            elif table != self.passages:
+                yield from (table.column(name) for name in names if not self.known.column(known, name))
+
+    def _known(self, table: Table) -> Table | None:
+        return table if table in self.known.columns else self.known.table(table.name, table.schema, table.catalog)
+
+    def _lost_table(self, table: Table) -> Fault:
+        had = set(self.known.columns.get(table, ()))
+        new = (other for other in self.live.columns if not self._known(other))
+        heirs = [str(other) for other in new if len(had & set(self.live.columns[other])) > len(had) * 0.7]
+        guess = _guess(str(table), heirs, [str(other) for other in self.live.columns])
+        return Fault("error", "missing_table", f"The table `{table}` is not in `{table.source}`.{guess}", MEND)
+
+    def _lost_column(self, column: Column) -> Fault:
+        names = self.live.columns.get(self.table(column.table) or column.table, ())
+        heirs = [name for name in names if not self.known.column(column.table, name)]
+        cause = f"The column `{column}` is not in `{column.table.source}`.{_guess(column.name, heirs, list(names))}"
+        return Fault("error", "missing_column", cause, MEND)
+
+
+def _guess(name: str, heirs: list[str], present: list[str]) -> str:
+    """`heirs` are the names that are new to the ontology."""
+    if likely := (heirs if len(heirs) == 1 else nearest(name, heirs, 1)):
+        return f" It may have been renamed to `{likely[0]}`."
+    return "".join(f" The nearest name is `{close}`." for close in nearest(name, present, 1))
