@@ -20,11 +20,12 @@ _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totale|totaal|合计|�
 class Sheet:
     """`names` is empty if the sheet is. `unnamed` holds the positions that the header leaves blank."""
 
-    def __init__(self, rows: Iterator[Row], file: Path) -> None:
+    def __init__(self, rows: Iterator[Row], file: Path, column: str = "") -> None:
         head = list(islice(rows, _HEAD_ROWS))
         used = [position for position, (_, cells) in enumerate(head) if _filled(cells)]
         grid = [head[position][1] for position in used]
         start = _header(grid, [a + 1 < b for a, b in zip([-1, *used], used)]) if used else 0
+        start = next((n for n, cells in enumerate(grid) if column and has_cell(cells, column)), start)
         header = grid[start] if used else []
         headless = starts_with_data(grid[start:])
         self.unnamed = {position for position, name in enumerate(header) if not name.strip()}
@@ -75,6 +76,10 @@ class Sheet:
         return []
 
 
+def has_cell(cells: list[str], text: str) -> bool:
+    return any(cell.strip().lower() == text for cell in cells)
+
+
 def starts_with_data(rows: list[list[str]]) -> bool:
     """Whether the first row has figures just where the second has, and so is no header. Years may name columns."""
     shapes = [[(bool(_NUMBER.fullmatch(c)), bool(_FIGURE.fullmatch(c))) for c in cells] for cells in rows[:2]]
@@ -87,8 +92,7 @@ def starts_with_data(rows: list[list[str]]) -> bool:
 
 def _header(rows: list[list[str]], after_gap: list[bool]) -> int:
     """The first row that spans the table. One above it gives way only to a row that looks more like a header."""
-    reaches = Counter(_reach(cells) for cells in rows)
-    if _filled(rows[0]) == 1 and reaches.total() - reaches[1] < 2:
+    if _filled(rows[0]) == 1 and sum(_filled(cells) > 1 for cells in rows) < 2:
         return next((n for n in range(1, min(len(rows) - 1, 4)) if after_gap[n] and " " in rows[0][0].strip()), 0)
     usual = Counter(_filled(cells) for cells in rows if _filled(cells) > 1).most_common(1)
     width = usual[0][0] if usual else 1
@@ -138,7 +142,3 @@ def _squeezed(cells: list[str]) -> tuple[str, ...]:
 
 def _filled(cells: list[str]) -> int:
     return len(_squeezed(cells))
-
-
-def _reach(cells: list[str]) -> int:
-    return max(position for position, cell in enumerate(cells, start=1) if cell.strip())

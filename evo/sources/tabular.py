@@ -12,7 +12,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from evo.errors import EvoError
-from evo.sources.sheet import Row, Sheet, starts_with_data
+from evo.sources.sheet import Row, Sheet, has_cell, starts_with_data
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 MAX_ROW_BYTES = 16_000_000
@@ -36,21 +36,28 @@ def read_text(raw: bytes, file: object) -> str:
     return raw.decode(encoding_of(raw, file)).removeprefix("\ufeff")
 
 
-def read_records(raw: bytes, file: Path) -> list[tuple[int, dict[str, str]]]:
-    """A small sheet, such as a workload or a glossary: each row's line, and its text by lower-case header."""
+def read_records(raw: bytes, file: Path, column: str = "") -> list[tuple[int, dict[str, str]]]:
+    """A small sheet, such as a workload or a glossary: each row's line, and its text by lower-case header.
+
+    A `column` that the header must have marks the header, and its sheet in a workbook, beyond doubt.
+    """
     if file.suffix.lower() in WORKBOOKS:
-        grids = list(workbook_rows(raw, file).values())[:1]
+        grids = [list(rows) for rows in workbook_rows(raw, file).values()]
     else:
-        grids = [delimited_rows(io.StringIO(read_text(raw, file), newline=""), file)[1]]
-    sheets = [Sheet(rows, file) for rows in grids]
-    return [
-        (line, {name.lower(): cell.strip() for name, cell in zip(sheet.names, cells)})
-        for sheet in sheets
-        for line, cells in sheet.rows()
-    ]
+        grids = [list(delimited_rows(io.StringIO(read_text(raw, file), newline=""), file, column)[1])]
+    sheets = [sheet for rows in grids if (sheet := Sheet(iter(rows), file, column)).names]
+    for sheet in sheets:
+        names = [name.lower() for name in sheet.names]
+        if not column or column in names:
+            cleaned = ((line, (cell.strip().replace("\r\n", "\n") for cell in cells)) for line, cells in sheet.rows())
+            return [(line, dict(zip(names, cells))) for line, cells in cleaned]
+    if sheets:
+        found = ", ".join(sheets[0].names)[:200]
+        raise EvoError(f"No column is headed `{column}`. The header reads: {found}.", "Head one so.", file=file)
+    return []
 
 
-def delimited_rows(text: Iterable[str], file: Path) -> tuple[str, Iterator[Row]]:
+def delimited_rows(text: Iterable[str], file: Path, column: str = "") -> tuple[str, Iterator[Row]]:
     """The delimiter that these lines use, and their rows."""
     lines = iter(text)
     head = list(islice(lines, _SAMPLE_LINES))
@@ -59,9 +66,9 @@ def delimited_rows(text: Iterable[str], file: Path) -> tuple[str, Iterator[Row]]
     if head and (declared := re.fullmatch(r'"?sep=(.)"?\W*', head[0], re.IGNORECASE)):
         delimiter, head[0] = declared[1], "\n"
     else:
-        delimiter = max((_NO_DELIMITER, *_DELIMITERS), key=lambda each: _fit(head, each))
-        if not any(_fit(head, delimiter)) and all(len(cells) <= 1 for cells in _sample(head, ",")):
-            delimiter = ","
+        fitting = [each for each in _DELIMITERS if _fit(_sample(head, each), column)[0]]
+        alone = _NO_DELIMITER if any(len(cells) > 1 for cells in _sample(head, ",")) else ","
+        delimiter = max(fitting, key=lambda each: _fit(_sample(head, each), column), default=alone)
     return delimiter, _rows(chain(head, lines), delimiter, file)
 
 
@@ -71,11 +78,10 @@ def _sample(lines: list[str], delimiter: str) -> list[list[str]]:
     return []
 
 
-def _fit(lines: list[str], delimiter: str) -> tuple[float, int]:
-    """The share of rows that this delimiter cuts into the same number of cells, and that number."""
-    rows = _sample(lines, delimiter)
+def _fit(rows: list[list[str]], column: str) -> tuple[float, int]:
+    """The share of rows that a delimiter has cut into the same number of cells, and that number."""
     widths = Counter(len(cells) for cells in rows if len(cells) > 1)
-    if not widths:
+    if not widths or (column and not any(len(cells) > 1 and has_cell(cells, column) for cells in rows)):
         return 0, 0
     width, count = max(widths.items(), key=lambda item: item[::-1])
     if len(rows[0]) == 1 and (widths.total() < 2 or (len(rows[1]) > 1 and starts_with_data(rows[1:]))):

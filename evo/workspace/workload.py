@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any, Literal
 
 from evo.errors import EvoError, suggest
+from evo.sources.tabular import WORKBOOKS, read_records, read_text
 from evo.workspace.yaml_text import FORMAT, MAX_BYTES, check_version, load, read_as
 
 Split = Literal["build", "gate", "test"]
-SHEETS = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods")
+SHEETS = (".csv", ".tsv", ".txt", *WORKBOOKS)
 SUFFIXES = (".yaml", ".yml", ".json", ".jsonl", *SHEETS)
 TEST_SHARE = 0.2
 GATE_SHARE = 0.3
@@ -91,7 +92,8 @@ def _split(group: str, test_share: float) -> Split:
 def _known_fields(record: dict[str, Any]) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     for given, value in record.items():
-        key = _SYNONYMS.get(given.lower(), given.lower())
+        key = str(given).strip().lower()
+        key = _SYNONYMS.get(key, key)
         # Spider keeps a parse tree under `sql`, beside the text under `query`.
         if key not in _KEYS or value in (None, "") or (key == "sql" and isinstance(value, dict)):
             continue
@@ -104,17 +106,15 @@ def _known_fields(record: dict[str, Any]) -> dict[str, Any]:
 
 
 def _records(raw: bytes, file: Path) -> list[tuple[int | None, Any]]:
-    from evo.sources.tabular import read_records, read_text
-
     suffix = file.suffix.lower()
     if suffix not in SUFFIXES:
         raise EvoError(
-            "A workload is YAML, JSON, JSON Lines, CSV or Excel.", "Name the file for its format.", file=file
+            "A workload is YAML, JSON, JSON Lines, CSV, Excel or text.", "Name the file for its format.", file=file
         )
     if len(raw) > MAX_BYTES:
         raise EvoError(f"It is over {MAX_BYTES // 10**6} MB.", "Split it into several files.", file=file)
     if suffix in SHEETS:
-        return list(read_records(raw, file))
+        return _sheet_records(raw, file)
     text = read_text(raw, file)
     if suffix == ".jsonl":
         lines = enumerate(text.split("\n"), start=1)
@@ -126,6 +126,30 @@ def _records(raw: bytes, file: Path) -> list[tuple[int | None, Any]]:
     if not isinstance(data, list):
         raise EvoError("It holds no list of questions.", "List them under `questions`.", file=file)
     return [(getattr(data, "lines", {}).get(position), record) for position, record in enumerate(data)]
+
+
+def _sheet_records(raw: bytes, file: Path) -> list[tuple[int | None, Any]]:
+    if file.suffix.lower() == ".txt":
+        lines = [(number, line.strip()) for number, line in enumerate(read_text(raw, file).splitlines(), start=1)]
+        if not any("question" in re.split(r'[\t,;|"]', line.lower()) for _, line in lines[:10]):
+            return [(number, line) for number, line in lines if line and not line.startswith("#")]
+    records = read_records(raw, file, column="question")
+    for _, record in records:
+        if "db_name" in record and "query" in record:
+            record["query"] = _first_alternative(record["query"])
+    return list(records)
+
+
+def _first_alternative(sql: str) -> str:
+    """defog parts accepted queries with `;`. `{a, b}` offers columns, and a later `{}` repeats them."""
+    first, offered = "", ""
+    for token in re.findall(r"""'[^']*'|"[^"]*"|\{[^{}]*\}|[^'"{;]+|.""", sql, re.DOTALL):
+        if token == ";":
+            break
+        if token[0] + token[-1] == "{}":
+            token = offered = token[1:-1].strip() or offered
+        first += token
+    return first
 
 
 def _json(text: str, file: Path, first_line: int) -> Any:

@@ -1,13 +1,22 @@
 """Sources that are a file or a folder."""
 
-from evo.sources.files.layout import discover, is_sqlite
+from evo.errors import UnreachableError
+from evo.sources.files.layout import discover, entries, is_sqlite
 from evo.sources.protocol import Engine, Location
 
-__all__ = ["dialect", "discover", "engine"]
+__all__ = ["dialect", "discover", "engine", "has_documents"]
 
 
 def dialect(location: Location) -> str:
     return "sqlite" if is_sqlite(location.path) else "duckdb"
+
+
+def has_documents(location: Location) -> bool:
+    """Known from the files' names, without reading any."""
+    try:
+        return not location.config.url and any(entry.kind == "document" for entry in entries(location))
+    except UnreachableError:
+        return False
 
 
 def engine(location: Location) -> Engine:

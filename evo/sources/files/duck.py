@@ -13,8 +13,8 @@ import duckdb
 from evo.errors import QueryError, UnreachableError
 from evo.ontology.names import Table
 from evo.sources.files.cache import Stamp, stamp
-from evo.sources.files.flat import PASSAGES, create_views
-from evo.sources.files.layout import Entry, entries
+from evo.sources.files.flat import create_views
+from evo.sources.files.layout import PASSAGES, Entry, entries
 from evo.sources.files.session import identifier, reason, session, text
 from evo.sources.protocol import ColumnInfo, ForeignKey, Location, Rows, TableInfo
 
@@ -78,7 +78,7 @@ class DuckDB:
 
     def current(self) -> _Database:
         with self._lock:
-            found, database = entries(self.location.path.absolute()), self._shared()
+            found, database = entries(self.location), self._shared()
             if not database or not database.is_current(found):
                 database = _Database(self.location, found)
                 self._shared = weakref.ref(database)

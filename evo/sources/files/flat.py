@@ -1,6 +1,5 @@
 """Flat files and documents as views: Parquet where it lies, and the rest over a cleaned copy."""
 
-from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 
@@ -10,12 +9,10 @@ from evo.errors import EvoError, UnreachableError
 from evo.ontology.names import Table
 from evo.sources.files.cache import cached
 from evo.sources.files.convert import convert
-from evo.sources.files.layout import Entry
+from evo.sources.files.layout import PASSAGES, Entry
 from evo.sources.files.session import exact_path, identifier, reason, text
 from evo.sources.protocol import Location
 from evo.sources.source import matches
-
-PASSAGES = "passages"
 
 
 def create_views(db: duckdb.DuckDBPyConnection, location: Location, found: list[Entry]) -> list[Path]:
@@ -25,7 +22,7 @@ def create_views(db: duckdb.DuckDBPyConnection, location: Location, found: list[
     documents: dict[str, Path] = {}
     taken = {PASSAGES} if any(entry.kind == "document" for entry in found) else set()
     for entry in found:
-        if not _chosen(location, entry):
+        if entry.kind != "workbook" and not _selected(location, PASSAGES if entry.kind == "document" else entry.name):
             continue
         try:
             for name, files in _tables(location, entry, alone).items():
@@ -47,15 +44,10 @@ def create_views(db: duckdb.DuckDBPyConnection, location: Location, found: list[
     return readable
 
 
-def _chosen(location: Location, entry: Entry) -> bool:
-    """Decided before a file is opened, so that one which cannot be read can be left out."""
-    config, file = location.config, entry.files[0]
-    place = file.relative_to(location.path.absolute()).as_posix().lower()
-    if any(fnmatchcase(name, pattern.lower()) for pattern in config.exclude for name in (place, file.name.lower())):
-        return False
-    table = Table(location.name, PASSAGES if entry.kind == "document" else entry.name)
-    included = entry.kind == "workbook" or matches(config.include or ("*",), table)
-    return included and not matches(config.exclude, table)
+def _selected(location: Location, name: str) -> bool:
+    """Decided before a file is opened, so that leaving out a large one saves reading it."""
+    table, config = Table(location.name, name), location.config
+    return matches(config.include or ("*",), table) and not matches(config.exclude, table)
 
 
 def _tables(location: Location, entry: Entry, alone: bool) -> dict[str, list[Path]]:
@@ -85,5 +77,7 @@ def _free(name: str, taken: set[str]) -> str:
 
 def _unreadable(error: EvoError, alone: bool) -> UnreachableError:
     fix = error.fix or "Check that it is whole, and is what its name says."
-    leave = "" if alone else " Or leave the file out, with `exclude` in evo.yaml or `evo init --exclude`."
+    leave = (
+        "" if alone else " Or leave it out: add its name to `exclude` in evo.yaml, or pass it to `evo init --exclude`."
+    )
     return UnreachableError(error.cause, fix + leave, file=error.file, line=error.line)

@@ -6,12 +6,15 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Literal
 
 from evo.errors import UnreachableError
+from evo.sources.protocol import Location
 
 Kind = Literal["sqlite", "duckdb", "delimited", "workbook", "json", "parquet", "document"]
+PASSAGES = "passages"
 MAX_FILES = 50_000
 _SUFFIXES: dict[Kind, str] = {
     "sqlite": ".sqlite .sqlite3 .db .db3",
@@ -26,7 +29,9 @@ _KINDS = {suffix: kind for kind, suffixes in _SUFFIXES.items() for suffix in suf
 _WORKSPACE = {"ontology", "workloads", "trajectories"}
 _TOOLING = re.compile(r"\..*|~\$.*|node_modules|__pycache__|__MACOSX|_delta_log|venv|package(-lock)?\.json")
 _PART = re.compile(r"(part|data)?[-_.]?\d+([-_.].*)?|[0-9a-f-]{32,}.*")
-_QUESTIONS = re.compile(r"""(^|[,;\t|{])\s*"?question"?\s*([,;\t|:]|$)""", re.IGNORECASE | re.MULTILINE)
+_PROJECT = re.compile(r"readme|licen[cs]e|changelog|contributing|requirements.*|constraints|agents|claude", re.I)
+_WORKLOAD_NAME = re.compile("questions|workload", re.IGNORECASE)
+_QUESTIONS = re.compile(r"""(^|[,;\t|{])\s*"?questions?"?\s*([,;\t|:]|$)""", re.IGNORECASE | re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -56,28 +61,28 @@ def is_sqlite(path: Path) -> bool:
 def discover(folder: Path) -> list[Path]:
     """What `evo init` takes when it is given no source."""
     files = sorted(path for path in folder.iterdir() if path.is_file() and not _TOOLING.fullmatch(path.name))
-    databases = [path for path in files if _named_kind(path) in ("sqlite", "duckdb")]
-    return sorted([*databases, *(path for path in files if _is_table(path))])
+    return [path for path in files if _named_kind(path) not in (None, "document") and not _belongs_to_project(path)]
 
 
-def entries(path: Path) -> list[Entry]:
+def entries(location: Location) -> list[Entry]:
+    path = location.path.absolute()
     if not path.exists():
         raise UnreachableError("No such file or folder.", "Correct its `path` in evo.yaml.", file=path)
     if path.is_dir():
-        return _folder_entries(path)
+        return _folder_entries(path, location)
     if not (kind := kind_of(path)):
         fix = f"evo reads {', '.join(_KINDS)}, and folders of them."
         raise UnreachableError("This is not a kind of file that evo knows.", fix, file=path)
     return [Entry(path.name if kind == "document" else _stem(path), kind, (path,))]
 
 
-def _folder_entries(folder: Path) -> list[Entry]:
+def _folder_entries(folder: Path, location: Location) -> list[Entry]:
     found: dict[tuple[Path, Kind], list[Path]] = defaultdict(list)
-    for count, path in enumerate(_walk(folder)):
+    for count, path in enumerate(_walk(folder, location.root.absolute())):
         if count == MAX_FILES:
             raise UnreachableError(f"It holds over {MAX_FILES:,} files.", "Name a smaller folder.", file=folder)
-        if (kind := _named_kind(path)) and kind not in ("sqlite", "duckdb"):
-            relative = path.relative_to(folder)
+        kind, relative = _named_kind(path), path.relative_to(folder)
+        if kind and kind not in ("sqlite", "duckdb") and not _excluded(relative, location):
             found[_data_set(relative) if kind == "parquet" else relative, kind].append(path)
     spellings = {
         (place, kind): (_stem(place) or folder.resolve().name, "_".join((*place.parent.parts, _stem(place))))
@@ -92,19 +97,27 @@ def _folder_entries(folder: Path) -> list[Entry]:
     return listed
 
 
-def _walk(folder: Path) -> Iterator[Path]:
+def _excluded(file: Path, location: Location) -> bool:
+    names = (file.as_posix().lower(), file.name.lower())
+    patterns = [pattern.lower() for pattern in location.config.exclude]
+    # `raw_*` is a pattern for tables. One for files has a suffix or a folder in it.
+    return any(name == p or (re.search("[./]", p) and fnmatchcase(name, p)) for p in patterns for name in names)
+
+
+def _walk(folder: Path, root: Path) -> Iterator[Path]:
     """Links are not followed: one that came with a repository could lead to any file on this machine."""
     try:
         with os.scandir(folder) as scan:
             listed = [entry for entry in scan if not _TOOLING.fullmatch(entry.name)]
     except OSError as error:
         raise UnreachableError(f"{error.strerror}.", "Check its permissions.", file=folder) from None
-    workspace = any(entry.name == "evo.yaml" for entry in listed)
+    workspace = any(entry.name == "evo.yaml" for entry in listed) or folder.resolve() == root.resolve()
     for entry in listed:
         if entry.is_file(follow_symlinks=False):
-            yield folder / entry.name
+            if not workspace or not _belongs_to_project(folder / entry.name):
+                yield folder / entry.name
         elif entry.is_dir(follow_symlinks=False) and not (workspace and entry.name in _WORKSPACE):
-            yield from _walk(folder / entry.name)
+            yield from _walk(folder / entry.name, root)
 
 
 def _data_set(file: Path) -> Path:
@@ -115,16 +128,16 @@ def _data_set(file: Path) -> Path:
     return folder if folder != file.parent or _PART.fullmatch(file.stem) else file
 
 
-def _is_table(path: Path) -> bool:
-    """Whether a file that nobody named is data. A workload is not, nor is a project's own JSON."""
+def _belongs_to_project(path: Path) -> bool:
+    """Whether a file beside evo.yaml is a README, settings or a workload, which as a table would give answers away."""
     kind = _named_kind(path)
-    if kind not in ("delimited", "json") or path.suffix == ".gz":
-        return kind not in (None, "document", "sqlite", "duckdb")
+    if kind == "document":
+        return bool(_PROJECT.fullmatch(path.stem) or _WORKLOAD_NAME.search(path.stem))
+    if kind not in ("delimited", "json") or path.suffix.lower() == ".gz":
+        return kind == "workbook" and bool(_WORKLOAD_NAME.search(path.stem))
     with path.open("rb") as file:
         start = file.read(4096).decode(errors="ignore").replace("\0", "").lstrip("\ufeff \r\n")
-    if path.suffix.lower() == ".json" and not start.startswith("["):
-        return False
-    return bool(start) and not _QUESTIONS.search(start)
+    return bool(_QUESTIONS.search(start)) or (path.suffix.lower() == ".json" and not re.search(r"\[\s*\{", start))
 
 
 def _named_kind(path: Path) -> Kind | None:

@@ -6,9 +6,11 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from html.parser import HTMLParser
+from itertools import pairwise
 from pathlib import Path
 
 from evo.errors import EvoError
+from evo.sources.sql import literal
 
 MAX_PASSAGE = 4000
 SEPARATOR = " > "
@@ -43,6 +45,12 @@ def passages(file: Path, content: str | bytes) -> dict[str, str]:
     return found
 
 
+def passage_query(columns: str, document: str, passage: str) -> str:
+    """The SQL for one passage, or for a whole document if none is named."""
+    query = f"SELECT {columns} FROM passages WHERE document = {literal(document, 'duckdb')}"
+    return f"{query} AND passage = {literal(passage, 'duckdb')}" if passage else query
+
+
 def _pieces(text: str) -> Iterator[str]:
     """A long section in parts that fit a reply, cut at a paragraph or a sentence where there is one."""
     start = 0
@@ -60,7 +68,7 @@ def _markdown(content: str) -> Iterator[Block]:
 
     content = re.sub(r"\A---\n\w+:.*?\n---\n", "", content, flags=re.DOTALL)
     lines, tokens, done = content.split("\n"), MarkdownIt().parse(content), 0
-    for token, inline in zip(tokens, tokens[1:]):
+    for token, inline in pairwise(tokens):
         if token.type == "heading_open" and token.map and not token.level:
             yield 0, "\n".join(lines[done : token.map[0]])
             words = (child.content for child in inline.children or () if child.type in ("text", "code_inline"))

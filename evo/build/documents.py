@@ -1,0 +1,90 @@
+"""Passages of documents as concepts, each with a quote that `evo check` looks for again."""
+
+import re
+from collections.abc import Iterator
+from itertools import dropwhile, pairwise, takewhile
+
+from evo.build.personal import decided, looks_personal
+from evo.errors import EvoError
+from evo.ontology.names import Table, make_id
+from evo.ontology.nodes import Evidence, Expect, Mapping, Node, Term
+from evo.sources.files.passages import SEPARATOR, passage_query
+from evo.sources.protocol import TableInfo
+from evo.sources.source import Source, matches
+
+MAX_PASSAGES = 100_000
+QUOTE_LENGTH = 400
+_SENTENCE_END = re.compile(r"(?<=[.!?]) (?![a-z\d])|(?<=[。！？])")
+_COULD_BE_PERSONAL = (
+    r"\S+@\S+",
+    r"[+(]?\d[\d ()./-]{6,}\d",
+    r"\b[A-Z]{2}\d\d[A-Z\d]{11,}",
+    r"\b\d+\w?(?: [A-Z]\w+){2,4}",
+    r"(?=\b([A-Z][a-z]+ [A-Z][a-z]+))",
+)
+
+
+def document_nodes(source: Source, info: TableInfo) -> list[tuple[tuple[str, ...], list[Node]]]:
+    """For each document, the home of its file and its nodes."""
+    if matches(source.config.hidden, info.table):
+        return []
+    quotable = not decided(source.config, info.table.column("text"))
+    found: dict[str, list[Node]] = {}
+    listed = source.query("SELECT document, passage, text FROM passages ORDER BY 1, 2", MAX_PASSAGES)
+    if listed.truncated:
+        fix = "Name a smaller folder, or leave documents out with `exclude` in evo.yaml."
+        raise EvoError(f"The source `{source.name}` has over {MAX_PASSAGES:,} passages.", fix)
+    for document, passage, text in listed.rows:
+        if not _is_personal(f"{document} / {passage}"):
+            opening = _opening(text) if quotable else ""
+            found.setdefault(document, []).extend(_passage_nodes(source, document, passage, opening))
+    return [((source.name, info.table.name, document), nodes) for document, nodes in found.items()]
+
+
+def _passage_nodes(source: Source, document: str, passage: str, opening: str) -> Iterator[Node]:
+    *above, heading = passage.split(SEPARATOR)
+    # Escaping each dot and slash would keep ids just as distinct, and make them harder for an agent to copy.
+    place = "/".join(make_id(*part.split(".")) for part in document.split("/"))
+    id = f"{make_id(source.name)}.{place}#{make_id(*above, heading)}"
+    yield Term(id=id, kind="concept", name=heading, definition=_without_markup(opening))
+    yield Mapping(
+        id=f"{id}:passage", term=id, source=source.name, document=document, passage=passage, evidence=(f"{id}:quote",)
+    )
+    yield Evidence(
+        id=f"{id}:quote",
+        source=source.name,
+        query=passage_query("text" if opening else "passage", document, passage),
+        expect=Expect(quote=opening) if opening else Expect(contains=(passage,)),
+    )
+
+
+def _opening(text: str) -> str:
+    """The first sentences in a row that hold nothing personal, within one paragraph."""
+    for paragraph in (" ".join(part.split()) for part in text.split("\n\n")):
+        sentences = list(takewhile(lambda s: not _is_personal(s), dropwhile(_is_personal, _sentences(paragraph))))
+        # A table's rows may be anybody's record, and code defines nothing.
+        if not sentences or paragraph.startswith(("|", "```", "~~~", "<", "![", "[![")):
+            continue
+        opening = sentences[0]
+        for sentence in sentences[1:]:
+            if len(opening + sentence) > QUOTE_LENGTH:
+                break
+            opening += sentence
+        return opening.strip() if len(opening) <= QUOTE_LENGTH else opening[:QUOTE_LENGTH].rsplit(" ", 1)[0].strip()
+    return ""
+
+
+def _sentences(paragraph: str) -> list[str]:
+    """Joined again, they are the paragraph."""
+    ends = [0, *(found.end() for found in _SENTENCE_END.finditer(paragraph)), len(paragraph)]
+    return [paragraph[start:end] for start, end in pairwise(ends) if start < end]
+
+
+def _is_personal(text: str) -> bool:
+    """Whether a part of the text would make a column personal, if it were a value there."""
+    column = Table("", "").column("")
+    return any(looks_personal(column, [part]) for pattern in _COULD_BE_PERSONAL for part in re.findall(pattern, text))
+
+
+def _without_markup(text: str) -> str:
+    return re.sub(r"\[([^][]*)\]\([^()]*\)|\*\*|`", lambda found: found[1] or "", text)
