@@ -1,4 +1,4 @@
-"""A backbone's branch. Each round is a candidate commit, its revert unless it was accepted, and a merge with its record."""
+"""A backbone's branch. A round is a candidate commit, its revert unless accepted, and a merge with its record."""
 
 import textwrap
 from dataclasses import replace

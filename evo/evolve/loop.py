@@ -7,6 +7,7 @@ from typing import NamedTuple
 from evo.build.admit import Admitted
 from evo.errors import EvoError, PausedError, UnreachableError
 from evo.evaluate.evaluator import Evaluator
+from evo.evaluate.summary import Summary, summarize
 from evo.evolve.branch import Branch
 from evo.evolve.evolver import Attribution, Case, Evolver
 from evo.evolve.gate import Gate
@@ -77,6 +78,11 @@ class Evolution:
             if self.evaluator.backbone.noisy:
                 self.evaluator.memo.forget()
         branch.publish()
+
+    def on_test(self, branch: Branch) -> tuple[Summary, Summary]:
+        """The user's ontology and the branch's, on the questions that are only ever reported on."""
+        test = self.evaluator.usable(self.head.split("test"))[0]
+        return summarize(self.evaluator.run(self.head, test)), summarize(self.evaluator.run(branch.revision, test))
 
     def _proposals(self, case: Case, branch: Branch) -> Iterator[Proposal]:
         number, last_turn = branch.next_round, {record.proposer: record.round for record in branch.records}

@@ -52,7 +52,7 @@ def status(workspace: Workspace, revision: Revision) -> Status:
         step = "evo setup claude (or cursor, codex, vscode)" if standings else "evo evolve"
     return Status(
         sources=list(revision.config.sources),
-        terms={kind: count for kind, count in sorted(terms.items())},
+        terms=dict(sorted(terms.items())),
         joins=sum(bool(relation.join) for relation in ontology.active(Relation).values()),
         examples=sum(evidence.kind == "example" for evidence in ontology.active(Evidence).values()),
         findings=sum(constraint.kind == "observation" for constraint in ontology.active(Constraint).values()),

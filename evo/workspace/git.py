@@ -44,6 +44,11 @@ class Repository:
         self.prefix = "" if inside == "." else f"{inside}/"
         self._blobs: dict[str, bytes] = {}
 
+    @staticmethod
+    def start(root: Path) -> None:
+        """Make a repository here, even inside another."""
+        _gitpython().Repo.init(root, expand_vars=False)
+
     def run(self, *arguments: str, stdin: bytes = b"", env: dict[str, str] | None = None, **options: Any) -> str:
         """Run git at the top of the repository. Paths in its arguments are literal."""
         with tempfile.TemporaryFile() as given:

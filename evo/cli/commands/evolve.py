@@ -48,7 +48,6 @@ def command(
 def show_next_steps(evolution: "Evolution", branch: "Branch") -> None:
     import shlex
 
-    from evo.evaluate.summary import summarize
     from evo.evolve.gate import ENOUGH_TO_PROVE
     from evo.evolve.start import MORE_QUESTIONS
 
@@ -61,9 +60,9 @@ def show_next_steps(evolution: "Evolution", branch: "Branch") -> None:
     flag = f" --backbone {shlex.quote(branch.backbone)}" * evaluator.backbone.noisy
     if evaluator.backbone.noisy:
         output.say(f"Score it on the test split: evo eval{flag} --rev {branch.name}")
-    elif test := evaluator.usable(evolution.head.split("test"))[0]:
-        before, after = (summarize(evaluator.run(side, test)) for side in (evolution.head, branch.revision))
+    elif evolution.head.split("test"):
+        before, after = evolution.on_test(branch)
         scores = f"{before.score:.2f} -> {after.score:.2f} (95%: {after.interval[0]:.2f} to {after.interval[1]:.2f})"
-        output.say(f"Grounding on {output.count(len(test), 'test question')}: {scores}")
+        output.say(f"Grounding on {output.count(after.questions, 'test question')}: {scores}")
     output.say(f"Review: evo diff HEAD {branch.name}    or: evo pr{flag}")
     output.say(f"Merge:  git merge {branch.name}")

@@ -1,0 +1,33 @@
+"""The company as a workspace that is ready to probe."""
+
+from pathlib import Path
+
+from evo.errors import EvoError
+from evo.example.company import write_database
+from evo.example.questions import questions
+from evo.ontology.codec import encode
+from evo.workspace.create import Request, initialize
+from evo.workspace.git import Repository
+from evo.workspace.workload import settle
+from evo.workspace.workspace import Workspace
+from evo.workspace.yaml_edit import edit_lists
+
+SOURCE, DATABASE, WORKLOAD = "shop", "data/shop.sqlite", "workloads/questions.yaml"
+_LABEL = b"# Model-written questions and SQL about an invented company.\n"
+
+
+def workload() -> bytes:
+    listed = {question.id: encode(question) for question in settle(questions(SOURCE))}
+    return edit_lists(_LABEL, {"questions": listed}, WORKLOAD)
+
+
+def make_workspace(folder: Path) -> Workspace:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise EvoError("It is in the way, and the demo overwrites nothing.", "Name a new or empty folder.", file=folder)
+    folder = folder.resolve()
+    write_database(folder / DATABASE)
+    Repository.start(folder)
+    (folder / DATABASE).with_name(".gitignore").write_text("*\n")
+    (folder / WORKLOAD).parent.mkdir()
+    (folder / WORKLOAD).write_bytes(workload())
+    return initialize(folder, Request(sources=[str(folder / DATABASE)])).workspace
