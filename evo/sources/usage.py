@@ -1,6 +1,6 @@
 """What a query uses: its tables, columns, joins and compared values, through aliases, CTEs and subqueries."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from sqlglot import exp
@@ -47,12 +47,17 @@ def usage(sql: str, catalog: Catalog) -> Usage:
     except (QueryError, SqlglotError, RecursionError):
         return Usage()
     kinds = tuple(kind for kind, types in _KINDS.items() if tree.find(*types))
+    return merged([*found, Usage(kinds=kinds if tree.find(exp.AggFunc) else (*kinds, "list"))])
+
+
+def merged(usages: Iterable[Usage]) -> Usage:
+    parts = list(usages)
     return Usage(
-        tables=tuple(dict.fromkeys(table for part in found for table in part.tables)),
-        columns=tuple(dict.fromkeys(column for part in found for column in part.columns)),
-        joins=tuple(dict.fromkeys(join for part in found for join in part.joins)),
-        values=tuple(dict.fromkeys(value for part in found for value in part.values)),
-        kinds=kinds if tree.find(exp.AggFunc) else (*kinds, "list"),
+        tables=tuple(dict.fromkeys(table for part in parts for table in part.tables)),
+        columns=tuple(dict.fromkeys(column for part in parts for column in part.columns)),
+        joins=tuple(dict.fromkeys(join for part in parts for join in part.joins)),
+        values=tuple(dict.fromkeys(value for part in parts for value in part.values)),
+        kinds=tuple(dict.fromkeys(kind for part in parts for kind in part.kinds)),
     )
 
 

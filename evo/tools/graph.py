@@ -1,6 +1,6 @@
 """The ontology as agents get it: active nodes only, with all that the schema layer derives."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property
 from typing import Any, NamedTuple, TypeVar
@@ -11,8 +11,8 @@ from evo.ontology.nodes import FORMULA_PART, Constraint, Evidence, Field, Mappin
 from evo.sources.catalog import Catalog
 from evo.sources.registry import Sources
 from evo.sources.source import matches
-from evo.sources.sql import quote, quote_table
 from evo.sources.usage import Usage, expression_usage, usage
+from evo.tools.paths import Edge, connect
 
 N = TypeVar("N", bound=Node)
 
@@ -23,40 +23,6 @@ class Link(NamedTuple):
     type: str
     term: str
     relation: Relation
-
-
-class Edge(NamedTuple):
-    """A join between two tables, from the many side to the one side."""
-
-    relation: Relation
-    from_table: Table
-    from_columns: tuple[str, ...]
-    to_table: Table
-    to_columns: tuple[str, ...]
-    cardinality: str
-
-    @property
-    def pairs(self) -> list[tuple[Column, Column]]:
-        return [
-            (self.from_table.column(a), self.to_table.column(b)) for a, b in zip(self.from_columns, self.to_columns)
-        ]
-
-    def other(self, table: Table) -> Table:
-        return self.to_table if table == self.from_table else self.from_table
-
-    def condition(self, dialect: str) -> str:
-        sides = ([f"{quote_table(c.table, dialect)}.{quote(c.name, dialect)}" for c in pair] for pair in self.pairs)
-        return " AND ".join(" = ".join(pair) for pair in sides)
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "id": self.relation.id,
-            **self.from_table.as_json("from_"),
-            "from_columns": list(self.from_columns),
-            **self.to_table.as_json("to_"),
-            "to_columns": list(self.to_columns),
-            "cardinality": self.cardinality,
-        }
 
 
 class Graph:
@@ -162,6 +128,19 @@ class Graph:
         return dict(sorted(pairs, key=lambda pair: pair[0].id == pair[1].id))
 
     @cached_property
+    def mappings_at(self) -> dict[Table, list[Mapping]]:
+        return _group(self.mappings.values(), lambda mapping: [self.table_of(mapping)] if mapping.table else [])
+
+    @cached_property
+    def formulas(self) -> dict[str, list[str]]:
+        """The parts of each term that is made of others."""
+        return {id: parts for id, term in self.terms.items() if (parts := FORMULA_PART.findall(term.formula))}
+
+    @cached_property
+    def source_wide(self) -> dict[str, list[Constraint]]:
+        return _group(self.constraints.values(), lambda rule: [] if rule.applies_to else [rule.source])
+
+    @cached_property
     def edges(self) -> list[Edge]:
         return [edge for relation in self.relations.values() if (edge := self.edge(relation))]
 
@@ -180,26 +159,7 @@ class Graph:
 
     def join_path(self, tables: Iterable[Table], max_hops: int = 4) -> list[Edge]:
         """Joins that connect these tables, each by a shortest way to those before it. One out of reach adds none."""
-        reached: set[Table] = set()
-        path: list[Edge] = []
-        for table in tables:
-            way = self._way(table, reached, max_hops) if reached else []
-            path += way
-            reached |= {table, *(end for edge in way for end in (edge.from_table, edge.to_table))}
-        return path
-
-    def _way(self, start: Table, goals: set[Table], max_hops: int) -> list[Edge]:
-        waiting: deque[tuple[Table, list[Edge]]] = deque([(start, [])])
-        seen = {start}
-        while waiting:
-            table, way = waiting.popleft()
-            if table in goals:
-                return way
-            for edge in self.edges_at.get(table, ()) if len(way) < max_hops else ():
-                if (other := edge.other(table)) not in seen:
-                    seen.add(other)
-                    waiting.append((other, [edge, *way]))
-        return []
+        return [edge for ways in connect(self.edges_at, tables, max_hops) for edge in ways[0]]
 
     def usage(self, node: Node) -> Usage:
         """What a mapping, a constraint's filter, a join or a query uses."""

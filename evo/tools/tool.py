@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+REPLY_LIMIT = 16_000  # Characters of text.
+
 
 @dataclass(frozen=True)
 class Reply:
