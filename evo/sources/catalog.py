@@ -1,7 +1,9 @@
 """The table and column names of one source, found however a person or a query spells their case."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from typing import Literal
 
 from evo.ontology.names import Column, Table
 
@@ -31,3 +33,18 @@ class Catalog:
         names = self.columns.get(table, ())
         found = name if name in names else next((known for known in names if known.lower() == name.lower()), None)
         return None if found is None else Column(table, found)
+
+
+ValueKind = Literal["text", "number", "boolean", "date", "time", ""]
+_VALUE_KINDS: dict[ValueKind, str] = {
+    "text": r".*(char|text|string|clob|enum).*",
+    "time": r"(timestamp|datetime).*",
+    "date": r"date",
+    "boolean": r"bool(ean)?",
+    "number": r"(u?(tiny|small|medium|big|huge)?int(eger)?\d*|decimal|numeric|number|real|float\d*|double)\b.*",
+}
+
+
+def value_kind(declared: str) -> ValueKind:
+    """What a column of this declared type holds, in any engine's spelling. Empty for other types."""
+    return next((kind for kind, names in _VALUE_KINDS.items() if re.fullmatch(names, declared, re.IGNORECASE)), "")

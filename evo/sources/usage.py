@@ -76,9 +76,10 @@ def column_of(node: exp.Expr, scope: Scope, catalog: Catalog) -> Column | None:
     outer: Scope | None = scope
     while isinstance(node, exp.Column) and outer:
         for alias, (_, source) in outer.selected_sources.items():
-            if node.table.lower() in ("", alias.lower()) and (found := _output(source, node.name, catalog)):
+            if node.table.lower() in ("", alias.lower()) and (found := output_of(source, node.name, catalog)):
                 return found
-        outer = outer.parent if outer.is_subquery else None
+        shadowed = node.table.lower() in map(str.lower, outer.selected_sources)
+        outer = outer.parent if outer.is_subquery and not shadowed else None
     return None
 
 
@@ -101,18 +102,30 @@ def comparisons(scope: Scope) -> Iterator[tuple[exp.Expr, exp.Expr, exp.Expr]]:
             yield test, test.expression, test.this
 
 
-def _output(source: exp.Expr | Scope, name: str, catalog: Catalog) -> Column | None:
-    if isinstance(source, exp.Table):
-        table = table_of(source, catalog)
-        return catalog.column(table, name) if table else None
-    if isinstance(source, Scope) and isinstance(source.expression, exp.Select):
-        for selected in source.expression.selects:
-            if selected.is_star:
-                if found := column_of(exp.column(name, selected.text("table") or None), source, catalog):
-                    return found
-            elif selected.alias_or_name.lower() == name.lower():
-                return column_of(selected.unalias(), source, catalog)
+def output_of(source: exp.Expr | Scope, name: str, catalog: Catalog) -> Column | None:
+    """The stored column that a table, subquery or CTE gives under this name, unchanged, or None."""
+    waiting, seen = [(source, name)], set()
+    while waiting:
+        source, name = waiting.pop()
+        if isinstance(source, exp.Table):
+            if (table := table_of(source, catalog)) and (column := catalog.column(table, name)):
+                return column
+        elif isinstance(source, Scope) and (id(source), name) not in seen:
+            seen.add((id(source), name))
+            waiting += reversed(list(_origins(source, name)))
     return None
+
+
+def _origins(scope: Scope, name: str) -> Iterator[tuple[exp.Expr | Scope, str]]:
+    selects = scope.expression.selects if isinstance(scope.expression, exp.Select) else []
+    renamed = [outer.lower() for outer in scope.outer_columns]
+    names = renamed + [select.alias_or_name.lower() for select in selects[len(renamed) :]]
+    named = [select.unalias() for select, own in zip(selects, names) if own == name.lower() and not select.is_star]
+    for select in named[:1] or [select for select in selects if select.is_star and not renamed]:
+        select = select.unnest() if isinstance(select, exp.Paren) else select
+        for alias, (_, source) in scope.selected_sources.items() if isinstance(select, exp.Column | exp.Star) else ():
+            if select.text("table").lower() in ("", alias.lower()):
+                yield source, name if select.is_star else select.name
 
 
 def _scope_usage(scope: Scope, catalog: Catalog) -> Usage:
@@ -130,7 +143,7 @@ def _scope_usage(scope: Scope, catalog: Catalog) -> Usage:
             pairs += [] if same_row else [(column, partner)]
     for join in scope.expression.args.get("joins") or ():
         for name in join.args.get("using") or ():
-            sides = [column for source in sources if (column := _output(source, name.name, catalog))]
+            sides = [column for source in sources if (column := output_of(source, name.name, catalog))]
             columns += sides
             pairs += [(sides[0], side) for side in sides[1:]]
     joins = tuple((min(pair), max(pair)) for pair in pairs if pair[0] != pair[1])

@@ -105,6 +105,41 @@ class Graph:
             return self.catalog(source).table(named.name, named.schema, named.catalog) or named
         return self.table_of(mapping) if mapping else None
 
+    def required_filters(self, term: str, table: Table) -> list[tuple[Constraint, Table]]:
+        """The filters that a term requires when it is computed over this table, each with the table that it tests."""
+        found = []
+        for rule in self.constraints_of(term):
+            if rule.kind == "required_filter":
+                written = self.filter_table(rule) or table
+                here = expression_usage(rule.filter, table, self.catalog(table.source)).columns
+                fits = not rule.table and len(here) >= len(self.usage(rule).columns)
+                found.append((rule, table if fits else written))
+        return found
+
+    def table_filters(self, table: Table) -> list[tuple[Constraint, Table]]:
+        """The filters that any use of a table requires."""
+        wide = (rule for rule in self.source_wide.get(table.source, ()) if rule.kind == "required_filter")
+        own = self.required_filters(self.table_terms[table].id, table) if table in self.table_terms else []
+        return own + [(rule, table) for rule in wide if self.filter_table(rule) == table]
+
+    def key_of(self, table: Table) -> tuple[Column, ...]:
+        rules = self.constraints_of(self.table_terms[table].id) if table in self.table_terms else ()
+        grains = (r for r in rules if r.kind == "grain" and r.columns and self.filter_table(r) == table)
+        return next((tuple(self._column(table, name) for name in grain.columns) for grain in grains), ())
+
+    def type_of(self, column: Column) -> str:
+        return next((mapping.type for mapping in self._column_mappings(column) if mapping.type), "")
+
+    def codes_of(self, column: Column) -> tuple[Any, ...]:
+        """All the values that a column held when it was probed, if they are known."""
+        cited = (self.evidence.get(id) for mapping in self._column_mappings(column) for id in mapping.evidence)
+        lists = (e for e in cited if e and e.expect.codes and self.usage(e).columns[:1] == (column,))
+        return next((evidence.expect.codes for evidence in lists), ())
+
+    def _column_mappings(self, column: Column) -> list[Mapping]:
+        mappings = self.mappings_at.get(column.table, ())
+        return [mapping for mapping in mappings if mapping.column and self.usage(mapping).columns == (column,)]
+
     def extra_fields(self, node: Node) -> dict[str, Any]:
         """The fields that the schema layer adds to a node, written or computed."""
         values = dict(node.extra)

@@ -1,0 +1,107 @@
+"""What to try after a query has failed: the nearest names, or the same SQL in the source's dialect."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.errors import ErrorLevel, SqlglotError
+from sqlglot.optimizer.scope import Scope
+
+from evo.errors import QueryError, nearest
+from evo.ontology.names import Column, Table
+from evo.sources.source import matches
+from evo.sources.sql import quote, quote_table
+from evo.sources.usage import column_of, table_of
+from evo.tools.checks import reading
+from evo.tools.checks.query import Query
+from evo.tools.paths import qualified
+
+MAX_TRANSLATED = 8000
+# Those that read "double quotes" as a name come first, or a column would turn into text.
+_DIALECTS = ("postgres", "duckdb", "trino", "sqlite", "snowflake", "tsql", "oracle", "mysql", "bigquery")
+
+
+def advised(query: Query, error: QueryError) -> QueryError:
+    hints = []
+    with suppress(QueryError, SqlglotError, RecursionError):
+        hints = list(dict.fromkeys(_names(query, error.cause)))[:3]
+    if not hints and len(query.sql) <= MAX_TRANSLATED and (translated := _translation(query)):
+        hints = [f"This source speaks {query.dialect}. In that dialect: {translated}"]
+    return QueryError(error.cause, " ".join(hints) or error.fix)
+
+
+def _names(query: Query, cause: str) -> Iterator[str]:
+    """Only a name that the engine complains of is taken for unknown."""
+    source = query.served.sources[query.source]
+    catalog, hidden, dialect = source.catalog, source.config.hidden, query.dialect
+    visible = {
+        table: [table.column(name) for name in names if not matches(hidden, table, name)]
+        for table, names in catalog.columns.items()
+        if not matches(hidden, table)
+    }
+
+    def blamed(name: str) -> bool:
+        return bool(name and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", cause, re.IGNORECASE))
+
+    for scope in query.scopes:
+        nodes = [node for node in reading.sources(scope).values() if isinstance(node, exp.Table)]
+        if unknown := [node.name for node in nodes if not table_of(node, catalog)]:
+            yield from (_table_hint(query, name, list(visible)) for name in unknown if blamed(name))
+            continue
+        own = [c for node in nodes if (table := table_of(node, catalog)) for c in visible.get(table, ())]
+        for node in scope.find_all(exp.Column):
+            if blamed(node.name) and not node.is_star and not _known(node, scope, query):
+                inner = (s.expression for s in reading.sources(scope).values() if isinstance(s, Scope))
+                names = {name: quote(name, dialect) for s in inner for name in getattr(s, "named_selects", ())}
+                everywhere = [column for columns in visible.values() for column in columns]
+                yield _column_hint(query, node.name, names, own, everywhere)
+
+
+def _known(node: exp.Column, scope: Scope, query: Query) -> bool:
+    catalog = query.served.sources[query.source].catalog
+    aliased = not node.table and any(alias.alias.lower() == node.name.lower() for alias in scope.find_all(exp.Alias))
+    return bool(aliased or column_of(node, scope, catalog) or reading.ref_of(node, scope, catalog))
+
+
+def _table_hint(query: Query, name: str, tables: list[Table]) -> str:
+    for other in query.served.sources:
+        if other != query.source and (found := query.graph.catalog(other).table(name)) in query.graph.table_terms:
+            return f"The table {found} is in the source `{other}`."
+    known = {quote_table(table, query.dialect) for table in tables}
+    close = nearest(name, known) or (sorted(known) if len(known) <= 12 else [])
+    return f"For `{name}`, try: {', '.join(close)}." if close else f"Find the table for `{name}` with browse."
+
+
+def _column_hint(query: Query, name: str, derived: dict[str, str], own: list[Column], everywhere: list[Column]) -> str:
+    wanted, dialect = name.casefold(), query.dialect
+    if exact := [c for c in own if c.name.casefold() == wanted] or [
+        c for c in everywhere if c.name.casefold() == wanted
+    ]:
+        return f"That column is {' or '.join(qualified(column, dialect) for column in exact[:3])}."
+    for term in query.graph.terms.values():
+        if wanted in map(str.casefold, (term.id, *term.aliases)):
+            return f"`{name}` is not a column but the {term.kind} `{term.id}`: resolve it for its SQL."
+    names = derived | {column.name: qualified(column, dialect) for column in own}
+    close = nearest(name, names) or (sorted(names) if len(names) <= 12 else [])
+    listed = ", ".join(names[each] for each in close)
+    return f"For `{name}`, try: {listed}." if close else f"Find the column for `{name}` with browse."
+
+
+def _translation(query: Query) -> str | None:
+    """A translation is offered only if the source accepts it, and did not accept the original."""
+
+    def accepted(sql: str) -> bool:
+        return query.ask(f"SELECT * FROM (\n{sql}\n) t LIMIT 0") is not None
+
+    tried = {original := query.sql.strip().rstrip(";")}
+    if accepted(original):
+        return None
+    for dialect in _DIALECTS:
+        with suppress(SqlglotError, RecursionError, ValueError):
+            written = sqlglot.transpile(original, dialect, query.dialect, unsupported_level=ErrorLevel.RAISE)
+            if len(written) == 1 and written[0] not in tried and accepted(written[0]):
+                return written[0]
+            tried.update(written)
+    return None

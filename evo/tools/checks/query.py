@@ -1,0 +1,49 @@
+"""A query under check, and the few questions that the checks may put to its source."""
+
+import time
+from functools import cached_property
+from typing import NamedTuple
+
+from sqlglot import exp
+from sqlglot.optimizer.scope import Scope, traverse_scope
+
+from evo.errors import QueryError, UnreachableError
+from evo.sources.protocol import Rows
+from evo.sources.sql import parse_query
+from evo.tools.served import Served
+
+ASKING_SECONDS = 2.0
+
+
+class Finding(NamedTuple):
+    message: str
+    node: str
+
+
+class Query:
+    def __init__(self, served: Served, source: str, sql: str, gave_rows: bool = False) -> None:
+        self.served, self.source, self.sql, self.gave_rows = served, source, sql, gave_rows
+        self.graph = served.graph
+        self.catalog = self.graph.catalog(source)
+        self.dialect = self.catalog.dialect
+        self._seconds_left = ASKING_SECONDS
+
+    @cached_property
+    def scopes(self) -> list[Scope]:
+        scopes = traverse_scope(parse_query(self.sql, self.dialect))
+        return [scope for scope in scopes if isinstance(scope.expression, exp.Select)]
+
+    def ask(self, sql: str, max_rows: int = 1) -> Rows | None:
+        """None if the source gives no answer in the time that is left for this query's checks."""
+        started = time.monotonic()
+        try:
+            # A round compares replies, so there they must not depend on the clock.
+            if self.served.memo:
+                return self.served.query(self.source, sql, max_rows)
+            if self._seconds_left > 0:
+                return self.served.sources[self.source].query(sql, max_rows, self._seconds_left)
+        except (QueryError, UnreachableError):
+            pass
+        finally:
+            self._seconds_left -= time.monotonic() - started
+        return None

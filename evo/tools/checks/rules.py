@@ -1,0 +1,33 @@
+"""The checks, in the order in which their warnings are shown."""
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+
+from sqlglot.errors import SqlglotError
+
+from evo.tools.checks.fan_out import fan_out
+from evo.tools.checks.missing_filter import missing_filter
+from evo.tools.checks.query import Finding, Query
+from evo.tools.checks.unknown_join import unknown_join
+from evo.tools.checks.unknown_value import unknown_value
+
+MAX_WARNINGS = 5  # Of one rule.
+CHECKS: dict[str, Callable[[Query], Iterator[Finding]]] = {
+    "fan_out": fan_out,
+    "missing_filter": missing_filter,
+    "unknown_join": unknown_join,
+    "unknown_value": unknown_value,
+}
+
+
+def warnings(query: Query, rules: Collection[str] = CHECKS) -> list[dict[str, str]]:
+    found = []
+    for rule, check in CHECKS.items():
+        findings: dict[Finding, None] = {}
+        with suppress(SqlglotError, RecursionError):
+            for finding in check(query) if rule in rules and query.served.setting(f"checks.{rule}") else ():
+                findings[finding] = None
+                if len(findings) == MAX_WARNINGS:
+                    break
+        found += [{"rule": rule, "message": message, "node": node} for message, node in findings]
+    return found

@@ -1,0 +1,58 @@
+"""Running a query for an agent: its rows, with the warnings and conventions that bear on it."""
+
+import json
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from evo.errors import QueryError
+from evo.sources.cells import plain
+from evo.sources.usage import usage
+from evo.tools.checks.advice import advised
+from evo.tools.checks.query import Query
+from evo.tools.checks.rules import CHECKS, warnings
+from evo.tools.conventions import conventions
+from evo.tools.describe import rule_text
+from evo.tools.served import Served
+from evo.tools.tool import REPLY_LIMIT, Reply
+
+ROW_CHARACTERS = 400  # On average, over as many rows as the workspace allows.
+MAX_CONVENTIONS = 12
+# SQL that evo compiled or a person saved is taken as meant. Only the values put into it can be wrong.
+VALUES_ONLY = ("unknown_value",)
+
+
+def result(served: Served, source: str, sql: str, rules: Collection[str] = CHECKS, terms: Sequence[str] = ()) -> Reply:
+    try:
+        found = served.query(source, sql)
+    except QueryError as error:
+        raise advised(Query(served, source, sql), error) from None
+    query = Query(served, source, sql, gave_rows=bool(found.rows))
+    warned = warnings(query, rules)
+    habits = conventions(query.graph, usage(sql, query.catalog), terms)[:MAX_CONVENTIONS]
+    reminders = [{"node": rule.id, "message": rule_text(query.graph, rule)} for rule in habits]
+    room = max(REPLY_LIMIT, ROW_CHARACTERS * served.config.limits.rows)
+    rows, lines = [], [_line(found.columns)]
+    for row in found.rows:
+        cells = [plain(value) for value in row]
+        if (room := room - len(line := _line(cells)) - 1) < 0:
+            break
+        rows.append(cells)
+        lines.append(line)
+    truncated = found.truncated or len(rows) < len(found.rows)
+    data = {"columns": list(found.columns), "rows": rows, "truncated": truncated}
+    data |= {"warnings": warned, "conventions": reminders}
+    return Reply("\n".join([*lines, *remarks(data)]), data)
+
+
+def remarks(data: dict[str, Any]) -> list[str]:
+    """What follows the rows of a result."""
+    cut = "More rows were left out. Filter, aggregate, or select fewer columns."
+    return [
+        *([cut] if data["truncated"] else [] if data["rows"] else ["No rows."]),
+        *(f"Warning, {each['rule']} ({each['node']}): {each['message']}" for each in data["warnings"]),
+        *(each["message"] for each in data["conventions"]),
+    ]
+
+
+def _line(cells: Sequence[Any]) -> str:
+    return json.dumps(cells, ensure_ascii=False, separators=(",", ":"))
