@@ -2,6 +2,8 @@ import os
 
 import pytest
 
+pytest_plugins = ["engines", "servers"]
+
 
 @pytest.fixture(autouse=True)
 def _plain_machine(monkeypatch, tmp_path_factory):
