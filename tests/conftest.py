@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-pytest_plugins = ["engines", "servers"]
+pytest_plugins = ["servers", "engines"]
 
 
 @pytest.fixture(autouse=True)

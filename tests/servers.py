@@ -134,7 +134,9 @@ def trino(tmp_path_factory):
     def connect(database):
         return dbapi.connect(HOST, port, "admin", catalog="memory", schema=database or None, max_attempts=1)
 
-    home = Path(os.environ.get("TRINO_HOME") or pytest.fail("Set TRINO_HOME to the folder with Trino's lib and plugin."))
+    home = Path(
+        os.environ.get("TRINO_HOME") or pytest.fail("Set TRINO_HOME to the folder with Trino's lib and plugin.")
+    )
     port, folder = _free_port(), tmp_path_factory.mktemp("trino")
     settings = {
         "node.environment": "test",
@@ -157,7 +159,13 @@ def trino(tmp_path_factory):
         files[f"catalog/{name}.properties"] = f"connector.name={name}\n"
     for name, text in files.items():
         (folder / "etc" / name).write_text(text)
-    command = [_program("java"), "-Xmx2G", "-XX:+UseG1GC", "-XX:TieredStopAtLevel=1", "-Djdk.attach.allowAttachSelf=true"]
+    command = [
+        _program("java"),
+        "-Xmx2G",
+        "-XX:+UseG1GC",
+        "-XX:TieredStopAtLevel=1",
+        "-Djdk.attach.allowAttachSelf=true",
+    ]
     command += ["-Dconfig=etc/config.properties", "-cp", f"{home}/lib/*", "io.trino.server.TrinoServer"]
     ready = "SELECT COUNT(name) FROM tpch.tiny.nation"
     with _running(Server("trino", port, folder, connect), command, {"cwd": folder}, ready) as server:

@@ -80,7 +80,7 @@ def references(
         if isinstance(node, exp.In) and node.args.get("field") and dialect == "sqlite":
             raise _refusal("`IN` before a table's name")
         if isinstance(node, exp.Table) and isinstance(node.this, exp.Identifier):
-            if not (dialect == "mysql" and node.sql(dialect).lower() == "dual"):
+            if not (dialect == "mysql" and sql[slice(*span(*node.parts))].lower() == "dual"):
                 yield node, _cte(node, dialect)
         elif isinstance(node, exp.Table | exp.Lateral) and not isinstance(node.this, exp.Subquery | exp.Unnest):
             maker = node.this

@@ -42,11 +42,11 @@ def unambiguous(sql: str, dialect: str) -> str:
             raise QueryError("MySQL would run what is in a `/*!` comment.", "Write it as plain SQL.")
         if word.startswith("$") or (token.token_type == TokenType.NUMBER and "$" in word):
             raise QueryError("Dollar quotes and parameters are not allowed.", "Put text in single quotes.")
-        if token.token_type in (TokenType.HINT, TokenType.SEMICOLON):
+        if token.token_type == TokenType.HINT:
             text += " "
         else:
             text += f" {word}" if gap or _JOINS.fullmatch(text[-1:] + word[:1]) else word
-    return text.strip()
+    return text.strip("; ")
 
 
 def calls(tokens: list[Token]) -> set[str]:

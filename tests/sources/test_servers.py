@@ -35,7 +35,7 @@ def test_a_table_that_the_login_may_not_read_is_left_out(shop):
     source = shop.open(url=shop.server.url(shop.path("shop"), "reader"))
     names = {info.table.name for info in source.tables()}
     assert "orders" in names and "vault" not in names
-    with pytest.raises(QueryError, match="(?i)denied"):
+    with pytest.raises(QueryError, match=r"(?i)denied"):
         source.query("SELECT * FROM vault")
 
 

@@ -91,7 +91,10 @@ def test_a_failed_init_shows_and_stores_no_password(tmp_path, closed_port, argum
     assert not any(b"hunter2" in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
 
 
-@pytest.mark.parametrize(("scheme", "driver", "extra"), [("postgres", "psycopg", "postgres"), ("mariadb", "pymysql", "mysql"), ("trino", "trino", "trino")])
+@pytest.mark.parametrize(
+    ("scheme", "driver", "extra"),
+    [("postgres", "psycopg", "postgres"), ("mariadb", "pymysql", "mysql"), ("trino", "trino", "trino")],
+)
 def test_a_missing_driver_names_the_install_command(tmp_path, monkeypatch, scheme, driver, extra):
     monkeypatch.setitem(sys.modules, driver, None)
     monkeypatch.delitem(sys.modules, f"evo.sources.servers.{extra}", raising=False)

@@ -21,7 +21,7 @@ from evo.sources.protocol import ColumnInfo, ForeignKey, Location, Rows, TableIn
 # The other built-in table functions read files, run SQL from a string, or switch on logs that write files.
 _TABLE_FUNCTIONS = {
     *("range", "generate_series", "unnest", "repeat", "json_each", "json_tree", "pragma_table_info"),
-    *("duckdb_tables", "duckdb_views", "duckdb_columns", "duckdb_constraints", "duckdb_schemas"),
+    *("duckdb_tables", "duckdb_views", "duckdb_columns", "duckdb_constraints", "duckdb_schemas", "duckdb_functions"),
 }
 _OWN = "database_name = current_database() AND schema_name NOT IN ('information_schema', 'pg_catalog')"
 

@@ -1,0 +1,37 @@
+from typing import Annotated, Literal
+
+import typer
+
+from evo.cli import options, output
+from evo.cli.options import Json
+
+
+def command(
+    client: Annotated[
+        Literal["claude", "cursor", "codex", "vscode"],
+        typer.Argument(metavar="CLIENT", help="claude, cursor, codex or vscode."),
+    ],
+    write: Annotated[bool, typer.Option("--write", help="Put it in the project's own files.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Print the configuration that connects an MCP client."""
+    from evo.interop import clients
+
+    workspace = options.workspace()
+    top, variables = workspace.git.top, clients.forwarded(workspace)
+    chosen = clients.CLIENTS[client]
+    files = {chosen.file: clients.configuration(workspace, chosen)}
+    if write:
+        clients.write(top, chosen.file, clients.configuration(workspace, chosen, clients.read(top, chosen.file)))
+    if as_json:
+        listed = [{"path": str(top / path), "text": text} for path, text in files.items()]
+        return output.emit({"files": listed, "variables": variables, "written": write})
+    for path, text in files.items():
+        if write:
+            output.say(f"Wrote {top / path}")
+        else:
+            output.note(f"For {top / path} (--write puts it there):", "dim")
+            output.say(text.rstrip("\n"))
+    if variables:
+        output.note(f"Start the client with these set: {', '.join(variables)}", "yellow")
+    return None

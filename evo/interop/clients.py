@@ -1,0 +1,127 @@
+"""The configuration with which an MCP client launches `evo serve`, and merging it into the client's own file."""
+
+import json
+import os
+import re
+import shutil
+import sysconfig
+import tomllib
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from evo.errors import EvoError
+from evo.ontology.names import slug
+from evo.sources import servers
+from evo.workspace.disk import inside, replacing
+from evo.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Client:
+    file: str  # From the project's top folder.
+    section: str
+    reference: str = ""  # How a value names a variable. With none, the names are listed under `env_vars`.
+
+
+CLIENTS = {
+    "claude": Client(".mcp.json", "mcpServers", "${%s}"),
+    "cursor": Client(".cursor/mcp.json", "mcpServers", "${env:%s}"),
+    "vscode": Client(".vscode/mcp.json", "servers", "${env:%s}"),
+    "codex": Client(".codex/config.toml", "mcp_servers"),
+}
+_BY_HAND = "Run without --write, and paste the entry in."
+
+
+def forwarded(workspace: Workspace) -> list[str]:
+    """The variables that the server needs. A client passes on only those that it is told to."""
+    sources = workspace.at().config.sources.values()
+    names = [name for source in sources for name in servers.variables(source.url)]
+    return list(dict.fromkeys(names + (["EVO_ENV"] if os.environ.get("EVO_ENV") else [])))
+
+
+def configuration(workspace: Workspace, client: Client, existing: bytes = b"") -> str:
+    """The client's file with evo's entry in it. All else stays, as does what a person added to that entry."""
+    toml = client.file.endswith(".toml")
+    try:
+        text = existing.decode("utf-8-sig")
+        document: Any = tomllib.loads(text) if toml else json.loads(text.strip() or "{}")
+    except ValueError as error:
+        cause = f"It is not {'valid TOML' if toml else 'plain JSON (a rewrite would lose any comments)'}: {error}."
+        raise EvoError(cause, _BY_HAND, file=client.file) from None
+    name = f"evo-{slug(workspace.git.prefix)}" if workspace.git.prefix else "evo"
+    entry, names = _within(document, client, client.section, name), forwarded(workspace)
+    wanted: dict[str, Any] = {} if toml else {"type": "stdio"}
+    wanted["command"] = _executable()
+    args, listed = entry.get("args", []), entry.get("env_vars", [])
+    if not isinstance(args, list) or not isinstance(listed, list):
+        raise EvoError(f"`args` or `env_vars` of `{name}` is not a list.", _BY_HAND, file=client.file)
+    wanted["args"] = ["-C", str(workspace.root), *(args[args.index("serve") :] if "serve" in args else ["serve"])]
+    if names and toml:
+        wanted["env_vars"] = [*listed, *(variable for variable in names if variable not in listed)]
+    changed = {key: value for key, value in wanted.items() if entry.get(key) != value}
+    entry.update(changed)
+    for variable in () if toml else names:
+        _within(entry, client, "env").setdefault(variable, client.reference % variable)
+    if toml:
+        return _edit_toml(text, client, name, changed, document)
+    indent = re.search(r"^[ \t]+", text, re.MULTILINE)
+    return json.dumps(document, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
+
+
+def read(top: Path, path: str) -> bytes:
+    return (top / path).read_bytes() if inside(top, path).exists() else b""
+
+
+def write(top: Path, path: str, text: str) -> None:
+    with replacing(inside(top, path)) as draft:
+        draft.touch()
+        with suppress(FileNotFoundError):  # Other entries may hold secrets, in a file that only its owner reads.
+            shutil.copymode(top / path, draft)
+        draft.write_bytes(text.encode())
+
+
+def _edit_toml(text: str, client: Client, name: str, changed: dict[str, Any], expected: Any) -> str:
+    """TOML has several ways to write a table, and no one edit suits all. The first that reads back right is taken."""
+
+    def appended() -> str:
+        return f"{text}\n{tomlkit.dumps({client.section: {name: changed}})}".lstrip("\n")
+
+    def in_place() -> str:
+        document: Any = tomlkit.parse(text)
+        section = document[client.section]
+        if name in section:
+            section[name].update(changed)
+        else:
+            section[name] = changed
+        return tomlkit.dumps(document)
+
+    for edit in (appended, in_place):
+        with suppress(ValueError, TOMLKitError):
+            if tomllib.loads(edited := edit()) == expected:
+                return edited
+    raise EvoError("The entry cannot be added without changing something else.", _BY_HAND, file=client.file)
+
+
+def _within(table: Any, client: Client, *keys: str) -> Any:
+    """The table under these keys, made where it is missing."""
+    for key in keys:
+        if isinstance(table, dict):
+            table.setdefault(key, {})
+            table = table[key]
+    if not isinstance(table, dict):
+        cause = f"`{'.'.join(keys)}` cannot be added: what should hold it is not a set of keys."
+        raise EvoError(cause, _BY_HAND, file=client.file)
+    return table
+
+
+def _executable() -> str:
+    """The `evo` of this installation, before any other on the PATH."""
+    found = shutil.which("evo", path=sysconfig.get_path("scripts")) or shutil.which("evo")
+    if not found:
+        raise EvoError("The `evo` command cannot be found.", "Put its folder on the PATH.")
+    return os.path.abspath(found)
