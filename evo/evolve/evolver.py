@@ -1,6 +1,6 @@
 """What a proposer of patches is given, and what it returns. Rules and models go through the same three steps."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Protocol
@@ -10,14 +10,12 @@ from evo.errors import EvoError
 from evo.evaluate.evaluator import Evaluator
 from evo.evaluate.scorer import Outcome
 from evo.evolve.memory import Lesson, Memory
-from evo.ontology.nodes import Constraint, Evidence, Layer
+from evo.ontology.nodes import RULE_KINDS, Constraint, Evidence, Layer
 from evo.ontology.patch import Patch
 from evo.tools.served import Served
 from evo.tools.toolbox import Toolbox
 from evo.workspace.revision import Revision
 from evo.workspace.workload import Question, squeeze
-
-RULE_KINDS = ("required_filter", "convention")
 
 
 @dataclass(frozen=True)
@@ -47,6 +45,7 @@ class Case:
     offline: Evaluator  # Costs nothing, so a proposer may try patches with it.
     memory: Memory
     recurrence: int  # How many failures make a signature.
+    tell: Callable[[str], None] = lambda text: None
 
     @property
     def lessons(self) -> list[Lesson]:

@@ -1,7 +1,7 @@
 """The loop: diagnose, attribute, patch, gate."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import NamedTuple
 
 from evo.build.admit import Admitted
@@ -16,6 +16,7 @@ from evo.evolve.recut import open_branch
 from evo.evolve.start import require_questions
 from evo.ontology.nodes import Layer
 from evo.ontology.patch import Patch
+from evo.workspace import trajectories
 from evo.workspace.ledger import Record, records
 from evo.workspace.revision import Revision
 
@@ -72,6 +73,7 @@ class Evolution:
             record = self._gated(branch, _record(branch, proposal), proposal.candidate)
             record = branch.add(replace(record, cost=self._meter.since(spent)), proposal.candidate.revision)
             branch.publish()
+            self._save(record, proposal.attribution)
             yield record
             case.memory.add(record)
             case = replace(case, revision=branch.revision) if record.verdict == "accept" else case
@@ -137,7 +139,15 @@ class Evolution:
         others = [record for record in records(self.head) if record.backbone != branch.backbone]
         memory = Memory(branch.backbone, self.gate.workload, [*others, *branch.records])
         recurrence = RECURRENCE if self.gate.proven else 1
-        return Case(branch.revision, self.build, self.evaluator, self._offline, memory, recurrence)
+        return Case(branch.revision, self.build, self.evaluator, self._offline, memory, recurrence, self._tell)
+
+    def _save(self, record: Record, attribution: Attribution) -> None:
+        """The runs that the round was diagnosed from, for whoever wants to read why it was proposed."""
+        runs = (
+            asdict(o.trajectory) | {"question": o.question.id, "score": o.mark.score, "reason": o.mark.reason}
+            for o in attribution.signature.outcomes
+        )
+        trajectories.append(self.evaluator.models.workspace, "runs", f"{record.backbone} {record.round:04}", runs)
 
     def _tell(self, text: str) -> None:
         self._report(Event(0, "note", text))

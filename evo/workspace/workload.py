@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from evo.errors import EvoError, suggest
+from evo.ontology.names import make_id
+from evo.ontology.nodes import Evidence
 from evo.sources.tabular import WORKBOOKS, read_records, read_text
 from evo.workspace.yaml_text import FORMAT, MAX_BYTES, check_version, load, read_as
 
@@ -37,6 +39,10 @@ class Question:
     @property
     def identity(self) -> tuple[str, str]:
         return self.source, squeeze(self.question)
+
+    def as_example(self) -> Evidence:
+        id = f"{make_id(self.source)}:example.{self.id}"
+        return Evidence(id=id, kind="example", source=self.source, question=self.question, query=self.sql)
 
 
 def squeeze(text: str) -> str:

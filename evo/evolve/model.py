@@ -1,0 +1,140 @@
+"""A model as the evolver: one request to diagnose, one to attribute, and one to patch."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from evo.agents.backbone import Adviser
+from evo.agents.prompts import render
+from evo.build.model_patch import as_yaml, backed, edits_schema, read_nodes, removals
+from evo.build.outline import outline
+from evo.build.privacy import Privacy
+from evo.errors import EvoError, suggest
+from evo.evolve import symptoms
+from evo.evolve.evolver import Attribution, Case, Signature
+from evo.ontology.defaults import SETTINGS
+from evo.ontology.names import slug
+from evo.ontology.nodes import LAYERS, Constraint, Description, Field, Layer, Node, RelationType, SavedQuery
+from evo.ontology.patch import Edit, Patch
+from evo.sources.usage import usage
+from evo.tools.tool import parameters
+
+MAX_SIGNATURES, MAX_RUNS, MAX_TABLES, MAX_NODES, MAX_LESSONS = 3, 8, 12, 60, 30
+_IDS = {"type": "array", "items": {"type": "string"}}
+_SENTENCE = {"type": "string", "minLength": 1, "maxLength": 400}
+_SIGNATURE = parameters(["name", "symptom", "questions"], name={"type": "string"}, symptom=_SENTENCE, questions=_IDS)
+_DIAGNOSIS = parameters(["signatures"], signatures={"type": "array", "items": _SIGNATURE})
+_ATTRIBUTION = parameters(["layer", "hypothesis"], layer={"type": "string", "enum": list(LAYERS)}, hypothesis=_SENTENCE)
+
+
+@dataclass
+class ModelEvolver:
+    adviser: Adviser
+
+    @property
+    def name(self) -> str:
+        return self.adviser.name
+
+    def diagnose(self, case: Case) -> Iterable[Signature]:
+        shown, live = symptoms.selection(case), symptoms.live_digest(case)
+        if not shown["failed"] and not shown["wasteful"] and not live:
+            return []
+        outcomes = {outcome.question.id: outcome for outcome in case.outcomes}
+
+        def accept(data: Any) -> list[Signature]:
+            signatures = []
+            for found in data["signatures"][:MAX_SIGNATURES]:
+                for id in (id for id in found["questions"] if id not in outcomes):
+                    raise EvoError(f"There is no question `{id}`.", suggest(id, outcomes))
+                name, symptom = _fit_to_commit(case, found["name"]), _fit_to_commit(case, found["symptom"])
+                signatures.append(Signature(slug(name), symptom, tuple(outcomes[id] for id in found["questions"])))
+            return signatures
+
+        runs = {kind: [symptoms.run_view(outcome, 0) for outcome in listed] for kind, listed in shown.items()}
+        warnings = symptoms.recurring_warnings(case.outcomes)
+        prompt = _prompt("diagnose", case, runs=runs, warnings=warnings, live=live, most=MAX_SIGNATURES)
+        return self._ask(case, prompt, "diagnose", _DIAGNOSIS, accept) or []
+
+    def attribute(self, case: Case, signature: Signature) -> Iterable[Attribution]:
+        def accept(data: Any) -> list[Attribution]:
+            return [Attribution(signature, data["layer"], _fit_to_commit(case, data["hypothesis"]))]
+
+        prompt = _prompt("attribute", case, signature=signature, runs=_runs(signature))
+        return self._ask(case, prompt, "attribute", _ATTRIBUTION, accept) or []
+
+    def patch(self, case: Case, attribution: Attribution) -> Patch:
+        layer, ontology = attribution.layer, case.revision.ontology
+        partial = [Patch()]
+
+        def accept(data: Any) -> Patch:
+            nodes = [*_examples(case, data.get("examples", ())), *read_nodes(data, ontology)]
+            patch = Patch.join([backed(nodes, case.served), removals(data.get("remove", []), ontology, layer)])
+            refused = case.vet(patch, layer).refused
+            partial.append(patch)
+            if refused:
+                faults = "\n".join(f"`{id}`: {why}" for id, why in refused[:20])
+                raise EvoError(faults, "Send the whole patch again, with these mended or left out.")
+            return patch
+
+        schema = edits_schema(layer)
+        schema["properties"] |= {"remove": _IDS} | ({"examples": _IDS} if layer == "content" else {})
+        values = {"attribution": attribution, "runs": _runs(attribution.signature)} | _layer_view(case, attribution)
+        return self._ask(case, _prompt(f"patch_{layer}", case, **values), "patch", schema, accept) or partial[-1]
+
+    def _ask(self, case: Case, prompt: str, tool: str, schema: dict[str, Any], accept: Any) -> Any:
+        reply = self.adviser.request(prompt, tool, schema, accept)
+        if reply is None:
+            case.tell(f"{self.name} gave no wholly usable reply at the step `{tool}`, even after repairs.")
+        return reply
+
+
+def _prompt(name: str, case: Case, **values: Any) -> str:
+    dialects = {source: case.served.sources.dialect(source) for source in case.served.sources}
+    facts = {"offline": not case.evaluator.backbone.noisy, "recurrence": case.recurrence, "dialects": dialects}
+    return render(name, lessons=case.lessons[-MAX_LESSONS:], **facts, **values)
+
+
+def _runs(signature: Signature) -> list[dict[str, Any]]:
+    """The first few with the tools' replies, which show what the agent was told."""
+    return [symptoms.run_view(o, 1500 if n < 2 else 0) for n, o in enumerate(signature.outcomes[:MAX_RUNS])]
+
+
+def _examples(case: Case, ids: Iterable[str]) -> Iterable[Node]:
+    """An example is the accepted SQL as it stands. A model only chooses which."""
+    questions = {question.id: question for question in case.questions if question.sql}
+    for id in ids:
+        if id not in questions:
+            raise EvoError(f"`{id}` is no question with accepted SQL.", suggest(id, questions))
+        yield questions[id].as_example()
+
+
+def _layer_view(case: Case, attribution: Attribution) -> dict[str, Any]:
+    """The tables in play, and what the layer already holds of them."""
+    graph, ontology, outcomes = case.served.graph, case.revision.ontology, attribution.signature.outcomes
+    queries = [(o.question.source, sql) for o in outcomes for sql in (o.question.sql, o.trajectory.sql)]
+    used = [table for source, sql in queries if source and sql for table in usage(sql, graph.catalog(source)).tables]
+    tables = list(dict.fromkeys(used or graph.table_terms))[:MAX_TABLES]
+    mappings = [m for m in graph.mappings.values() if m.expression and graph.table_of(m) in tables]
+    rules = [rule for mapping in mappings for rule in graph.constraints_of(mapping.term)]
+    general = [rule for rule in graph.constraints.values() if not rule.applies_to]
+    links = [relation for relation in graph.relations.values() if not relation.join]
+    nodes: dict[Layer, list[Node]] = {
+        "content": [*general, *(n for m in mappings for n in (graph.terms[m.term], m)), *rules],
+        "schema": [*ontology.all(RelationType).values(), *ontology.all(Field).values()],
+        "tools": [*ontology.all(Description).values(), *ontology.all(SavedQuery).values()],
+    }
+    return {
+        "tables": outline(case.served, tables),
+        "nodes": as_yaml(list({node.id: node for node in nodes[attribution.layer]}.values())[:MAX_NODES]),
+        "relations": as_yaml([*links[:MAX_NODES]]),
+        "settings": [(name, ontology.setting(name), meaning) for name, (_, meaning) in SETTINGS.items()],
+    }
+
+
+def _fit_to_commit(case: Case, text: str) -> str:
+    """A round's record and commit message are under the same privacy rule as its nodes."""
+    text = " ".join("".join(character if character.isprintable() else " " for character in text).split())
+    note = Edit(None, Constraint(id="note", kind="caveat", statement=text))
+    for column in Privacy(case.revision, case.served.sources).leaks([note]).values():
+        raise EvoError(f"The text holds a value of the personal column {column}.", "Say it without that value.")
+    return text
