@@ -1,51 +1,68 @@
-"""`browse`: from a question's words to terms, columns and joins."""
+"""`browse`: from a question's words to terms, tables, columns, joins and stored values."""
 
-import re
+from typing import get_args
 
-from evo.ontology.nodes import Evidence
+from evo.ontology.nodes import Evidence, TermKind
+from evo.ontology.weights import WEIGHTS
+from evo.tools.ranking.choose import Scope, choose, scope_of, without_copies
+from evo.tools.ranking.index import index_of
+from evo.tools.ranking.matches import asked_in, match, places_of
+from evo.tools.ranking.narrow import narrow
+from evo.tools.ranking.precedent import Precedent
+from evo.tools.ranking.reply import reply
+from evo.tools.ranking.text import words
 from evo.tools.served import Served
 from evo.tools.tool import Reply, Tool, parameters
+from evo.tools.values import Values
 
-MAX_COLUMNS = 12
-
-
-def _words(text: str) -> set[str]:
-    return set(re.findall(r"[^\W_]+", text.lower()))
+MAX_QUERY = 20_000
+MAX_HITS = 40
 
 
 def prepare(served: Served) -> None:
-    """Load what browsing needs. Raises if the ontology is broken."""
-    served.once("words", lambda: {t.id: _words(" ".join((t.name, *t.aliases))) for t in served.graph.terms.values()})
+    """Load what browsing needs. Raises if the ontology is broken, or lacks the topic that is to be served."""
+    _weights(served)
+    _scope(served)
+    stored_values(served)
+
+
+def stored_values(served: Served) -> Values:
+    return served.once("values", lambda: Values(served.workspace, served.config))
 
 
 def similar_examples(served: Served, question: str, count: int) -> list[Evidence]:
-    shared = {id: len(_words(question) & _words(e.question)) for id, e in served.graph.examples.items()}
-    ranked = sorted((id for id in shared if shared[id] and id not in served.hidden), key=lambda id: -shared[id])
-    return [served.graph.examples[id] for id in ranked[:count]]
+    """The verified queries whose questions share most words with this one, nearest first."""
+    index = index_of(served)
+    places = places_of(index, asked_in(words(question)))
+    nearest = Precedent(index, places, served.hidden, _scope(served).tables).ranked[:count]
+    return [served.graph.examples[index.example_ids[example]] for example in nearest]
 
 
-def browse(served: Served, query: str, kind: str | None = None, n: int = 8) -> Reply:
-    prepare(served)
-    graph, asked = served.graph, _words(query)
-    shared = {id: asked & words for id, words in served.once("words", dict).items()}
-    ranked = sorted((id for id in shared if shared[id]), key=lambda id: -len(shared[id]))
-    terms = [graph.terms[id] for id in ranked if kind in (None, graph.terms[id].kind)][:n]
-    columns = [column for term in terms for column in graph.columns_of(term.id)]
-    joins = graph.join_path(column.table for column in columns)
-    columns = list(dict.fromkeys([*columns, *(c for edge in joins for pair in edge.pairs for c in pair)]))[:MAX_COLUMNS]
-    hits = [{"id": t.id, "kind": t.kind, "name": t.name, "why": ", ".join(sorted(shared[t.id]))} for t in terms]
-    text = "\n".join([*(f"{hit['id']} ({hit['kind']}): {hit['why']}" for hit in hits), *map(str, columns)])
-    data = {
-        "hits": hits,
-        "columns": [c.as_json() for c in columns],
-        "joins": [e.as_json() for e in joins],
-        "values": [],
-    }
-    return Reply(text or "Nothing matches.", data)
+def browse(served: Served, query: str, kind: str | None = None, n: int = 8, topic: str | None = None) -> Reply:
+    index, weights, scope = index_of(served), _weights(served), _scope(served, topic)
+    matches = match(index, stored_values(served), query, weights)
+    precedent = Precedent(index, matches.exact, served.hidden, scope.tables)
+    chances = narrow(index, matches, precedent, weights, without_copies(index, matches, scope.tables))
+    return reply(index, matches, chances, choose(index, matches, chances, scope, kind, min(int(n), MAX_HITS)))
+
+
+def _weights(served: Served) -> dict[str, float]:
+    return served.once("weights", lambda: {name.removeprefix("browse."): served.setting(name) for name in WEIGHTS})
+
+
+def _scope(served: Served, topic: str | None = None) -> Scope:
+    topics = [name for name in (served.topic, topic) if name]
+    return served.once(f"scope {topics}", lambda: scope_of(index_of(served), topics))
 
 
 TOOL = Tool(
     "browse",
-    parameters(["query"], query={"type": "string"}, kind={"type": "string"}, n={"type": "integer", "minimum": 1}),
+    parameters(
+        ["query"],
+        query={"type": "string", "maxLength": MAX_QUERY},
+        kind={"type": "string", "enum": list(get_args(TermKind))},
+        n={"type": "integer", "minimum": 1, "description": "The most hits."},
+        topic={"type": "string", "description": "Look only in this topic."},
+    ),
     browse,
 )

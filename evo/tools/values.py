@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from evo.errors import EvoError, QueryError
 from evo.ontology.names import Column, Table
-from evo.tools.ranking.text import FILLER, fold, is_unspaced, words
+from evo.tools.ranking.text import joined, stem_of, words
 from evo.workspace.config import Config
 from evo.workspace.disk import replacing
 from evo.workspace.revision import Revision
@@ -24,7 +24,7 @@ from evo.workspace.workspace import Workspace
 if TYPE_CHECKING:
     from evo.sources.source import Source
 
-FORMAT = 1
+FORMAT = 2
 PER_COLUMN = 20_000
 PER_SOURCE = 2_000_000
 MAX_LENGTH = 80
@@ -34,23 +34,17 @@ _NOT_TEXT = re.compile(
 )
 _LETTER = re.compile(r"[^\W\d_]")
 _TABLES = """
-    CREATE TABLE places (place INTEGER PRIMARY KEY, catalog, schema, name, column);
+    CREATE TABLE places (place INTEGER PRIMARY KEY, catalog, schema, name, column, size);
     CREATE TABLE entries (key, place, value, share, PRIMARY KEY (key, place, value)) WITHOUT ROWID;
 """
 
 
 class Entry(NamedTuple):
-    key: str
-    column: Column
+    key: str  # The stem of its letters and digits, run together.
     value: str
     share: float  # 1 where the key is the whole value, and less where it is one word of it.
-
-
-def key_of(text: str) -> str:
-    """What a value is looked up by. "Spider-Man" and "spider man" share a key."""
-    if any(map(is_unspaced, text)):
-        return "".join(filter(str.isalnum, fold(text)))
-    return " ".join(word.stem for word in words(text, humps=False))
+    column: Column
+    among: int  # How many values the column has.
 
 
 def rebuild(workspace: Workspace, revision: Revision) -> None:
@@ -90,7 +84,7 @@ class _Store:
         self.name, self.path = name, workspace.cache("values", f"{digest[:20]}.sqlite")
         self._sources = workspace.sources(config)
         self._db: sqlite3.Connection | None = None
-        self._places: dict[int, Column] = {}
+        self._places: dict[int, tuple[Column, int]] = {}
         self._opened: tuple[int, int] | None = None
         self._unreachable = False
         self._lock = threading.RLock()
@@ -109,7 +103,7 @@ class _Store:
                 with suppress(OSError):  # A file that was deleted stays readable for as long as it is open.
                     self._open()
                 rows = self._db.execute(f"SELECT * FROM entries WHERE {condition}", arguments) if self._db else ()
-                return [Entry(key, self._places[place], value, share) for key, place, value, share in rows]
+                return [Entry(key, value, share, *self._places[place]) for key, place, value, share in rows]
             except (sqlite3.DatabaseError, KeyError):
                 if not repair or self._unreachable:
                     return []
@@ -140,8 +134,8 @@ class _Store:
     def _use(self, db: sqlite3.Connection) -> None:
         rows = db.execute("SELECT * FROM places").fetchall()
         self._places = {
-            place: Table(self.name, name, schema, catalog).column(column)
-            for place, catalog, schema, name, column in rows
+            place: (Table(self.name, name, schema, catalog).column(column), size)
+            for place, catalog, schema, name, column, size in rows
         }
         self._db = db
 
@@ -163,7 +157,8 @@ def _fill(db: sqlite3.Connection, source: "Source", deadline: float) -> None:
     for place, (column, values) in enumerate(_read(source, deadline)):
         table = column.table
         db.execute(
-            "INSERT INTO places VALUES (?, ?, ?, ?, ?)", (place, table.catalog, table.schema, table.name, column.name)
+            "INSERT INTO places VALUES (?, ?, ?, ?, ?, ?)",
+            (place, table.catalog, table.schema, table.name, column.name, len(values)),
         )
         rows = ((key, place, value, share) for key, value, share in _entries(values))
         db.executemany("INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?)", rows)
@@ -174,11 +169,11 @@ def _entries(values: list[str]) -> Iterator[tuple[str, str, float]]:
     """Each whole value, and for each word the shortest value that holds it: "Marvel" finds 'Marvel Comics'."""
     holders = defaultdict(list)
     for value in sorted(values):
-        parts = (key := key_of(value)).split()
-        yield key, value, 1
+        parts = words(value)
+        yield stem_of(joined(value)), value, 1
         for part in parts if len(parts) > 1 else ():
-            if len(part) > 1 and part not in FILLER and not part.isdigit():
-                holders[part].append((len(parts), value))
+            if len(part.folded) > 1 and not part.is_filler and not part.folded.isdigit():
+                holders[part.stem].append((len(parts), value))
     for part, found in holders.items():
         length, value = min(found)
         yield part, value, 1 / length

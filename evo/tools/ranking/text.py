@@ -157,10 +157,21 @@ def is_unspaced(text: str) -> bool:
     return bool(_IS_UNSPACED.match(text))
 
 
-def words(text: str, humps: bool = True) -> list[Word]:
-    """In order. A script without spaces gives each pair of neighbouring characters. `humps` splits camelCase."""
+def joined(text: str) -> str:
+    """Without spaces and punctuation too: "Spider-Man" and "spiderman" are the same."""
+    return "".join(_RUN.findall(fold(text)))
+
+
+def stem_of(folded: str) -> str:
+    if not hasattr(_stemmers, "english"):
+        _stemmers.english = Stemmer.Stemmer("english", 0)
+    return "id" if folded == "ids" else _stemmers.english.stemWord(folded)
+
+
+def words(text: str) -> list[Word]:
+    """In order. A script without spaces gives each pair of neighbouring characters."""
     text = text if text.isascii() else unicodedata.normalize("NFKC", text)
-    runs = _RUN.findall(_HUMP.sub(" ", text) if humps else text)
+    runs = _RUN.findall(_HUMP.sub(" ", text))
     return [word for run in runs for word in _words_of(run)]
 
 
@@ -176,7 +187,5 @@ def _words_of(run: str) -> tuple[Word, ...]:
     if is_unspaced(run):
         pairs = [run[start : start + 2] for start in range(max(len(run) - 1, 1))]
         return tuple(Word(pair, pair, pair) for pair in pairs)
-    if not hasattr(_stemmers, "english"):
-        _stemmers.english = Stemmer.Stemmer("english", 0)
     folded = fold(run)
-    return (Word(run, folded, "id" if folded == "ids" else _stemmers.english.stemWord(folded)),)
+    return (Word(run, folded, stem_of(folded)),) if folded else ()

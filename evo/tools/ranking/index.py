@@ -1,0 +1,176 @@
+"""All that ranking needs of a revision, as arrays and plain lists, and its cache under .evo/index/."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, fields
+from functools import cached_property
+from pathlib import Path
+from typing import Any, get_type_hints
+from zipfile import BadZipFile
+
+import numpy as np
+from numpy import ndarray as Array
+
+from evo.ontology.names import Column, Table
+from evo.tools.ranking.postings import Lists, Postings
+from evo.tools.ranking.spelling import Vocabulary
+from evo.tools.served import Served
+from evo.workspace.disk import replacing
+from evo.workspace.revision import Revision
+
+FORMAT = 1
+KEPT = 8
+NONE = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Index:
+    """Sources, tables, columns, joins, terms, labels and examples are known by their positions."""
+
+    words: list[str]
+    # Of each word, and last of an unknown one. Tables and columns alone count, so a new term moves no other ranking.
+    rarity: Array
+
+    sources: list[str]
+    source_words: Postings
+
+    tables: list[list[str]]  # The fields of a `Table`.
+    table_source: Array
+    copies: list[
+        tuple[int, int, list[int]]
+    ]  # A stale copy or shard, its main table, and the words that tell them apart.
+
+    column_names: list[str]
+    column_table: Array  # In ascending order.
+    is_number: Array
+    is_time: Array
+    is_key: Array
+    is_title: Array  # It says in words which thing a row is.
+
+    joins: list[dict[str, Any]]
+    join_tables: Array  # The many side, and the one side.
+    join_columns: Lists  # Pair after pair.
+    join_twins: Array  # How many joins link the same two tables.
+
+    term_ids: list[str]
+    term_kinds: list[str]
+    term_names: list[str]
+    term_summaries: list[str]
+    term_table: Array  # The table that a term stands for, or NONE.
+    term_column: Array  # The column that a term stands for, or NONE.
+    term_source: Array
+    term_tables: Lists  # The tables that using a term takes,
+    term_needs: Lists  # and the columns, with the keys that join them.
+    topics: dict[str, list[int]]  # The topic's own term, then its members.
+
+    labels: Postings  # Each name and each alias is a text of its own.
+    label_term: Array
+    label_is_alias: Array
+    label_mass: Array  # The rarity of its words, summed.
+    definitions: Postings  # By term.
+    passages: Postings  # By term.
+
+    example_ids: list[str]
+    example_words: Postings
+    example_source: Array
+    example_tables: Lists
+    example_columns: Lists
+
+    def table(self, position: int) -> Table:
+        return Table(*self.tables[position])
+
+    def column(self, position: int) -> Column:
+        return self.table(self.column_table[position]).column(self.column_names[position])
+
+    def position(self, column: Column) -> int | None:
+        table = self._table_positions.get(column.table, NONE)
+        start, end = np.searchsorted(self.column_table, (table, table + 1)).tolist()
+        names = self.column_names[start:end]
+        return start + names.index(column.name) if column.name in names else None
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        named = sum(np.diff(p.texts.starts) for p in (self.labels, self.source_words)) > 0
+        explained = sum(np.diff(p.texts.starts) for p in (self.definitions, self.passages)) > 0
+        return Vocabulary(self.words, named, explained)
+
+    @cached_property
+    def kinds(self) -> Array:
+        return np.array(self.term_kinds, str)
+
+    @cached_property
+    def is_defined(self) -> Array:
+        """By term: it stands for no single table or column."""
+        return (self.term_column == NONE) & (self.term_table == NONE)
+
+    @cached_property
+    def widths(self) -> Array:
+        return np.bincount(self.column_table, minlength=len(self.tables))
+
+    @cached_property
+    def neighbours(self) -> list[list[int]]:
+        found: list[list[int]] = [[] for _ in self.tables]
+        for many, one in self.join_tables.tolist():
+            found[many].append(one)
+            found[one].append(many)
+        return found
+
+    @cached_property
+    def example_positions(self) -> dict[str, int]:
+        return {id: position for position, id in enumerate(self.example_ids)}
+
+    @cached_property
+    def _table_positions(self) -> dict[Table, int]:
+        return {Table(*parts): position for position, parts in enumerate(self.tables)}
+
+
+def index_of(served: Served) -> Index:
+    return served.once("index", lambda: _cached(served))
+
+
+def _cached(served: Served) -> Index:
+    # The tool layer applies when a query is ranked, so revisions that differ only there share an index.
+    files = {path: raw for path, raw in served.revision.files.items() if not path.startswith("ontology/tools/")}
+    key = repr((FORMAT, Revision(files).fingerprint, served.config.sources))
+    path = served.workspace.cache("index", f"{hashlib.sha256(key.encode(errors='replace')).hexdigest()[:20]}.npz")
+    with suppress(OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile, NotImplementedError, RuntimeError):
+        return _load(path)
+
+    from evo.tools.ranking.indexer import build
+
+    index, whole = build(served)
+    with suppress(OSError):  # A read-only workspace is served all the same.
+        if whole:
+            _save(index, path)
+    return index
+
+
+def _save(index: Index, path: Path) -> None:
+    plain = {f.name: value for f in fields(index) if isinstance(value := getattr(index, f.name), list | dict)}
+    arrays = dict(pair for f in fields(index) if f.name not in plain for pair in _flat(f.name, getattr(index, f.name)))
+    with replacing(path) as draft:
+        np.savez(draft, allow_pickle=False, plain=np.frombuffer(json.dumps(plain).encode(), np.uint8), **arrays)
+    for old in sorted(path.parent.glob("[!.]*"), key=lambda file: -file.stat().st_mtime_ns)[KEPT:]:
+        old.unlink()
+
+
+def _flat(name: str, value: Any) -> Iterator[tuple[str, Array]]:
+    if isinstance(value, tuple):
+        for part, item in value._asdict().items():  # type: ignore[attr-defined]
+            yield from _flat(f"{name}.{part}", item)
+    else:
+        yield name, value
+
+
+def _load(path: Path) -> Index:
+    with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as stored:
+        plain = json.loads(stored["plain"].tobytes())
+
+        def read(name: str, kind: Any) -> Any:
+            if kind in (Lists, Postings):
+                return kind(*(read(f"{name}.{part}", inner) for part, inner in get_type_hints(kind).items()))
+            return stored[name] if kind is Array else plain[name]
+
+        return Index(**{field.name: read(field.name, field.type) for field in fields(Index)})

@@ -1,0 +1,244 @@
+"""Narrowing down as people do: the source, then its tables, then their columns, then the keys that join them.
+
+Each step is a logistic model of a few signs, and gives a chance on the condition that the step before was right.
+"""
+
+import re
+from collections import deque
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from numpy import ndarray as Array
+
+from evo.tools.ranking.fitted import FITTED
+from evo.tools.ranking.index import NONE, Index
+from evo.tools.ranking.matches import Found, Matches, Weights
+from evo.tools.ranking.precedent import Precedent, signs
+
+MAX_TABLES = 16  # Only the likeliest tables' columns are looked at.
+MAX_HOPS = 4
+BRIDGED_TABLES = 4
+_LEARNED = ("usual", "best_word", "all_words", "nearest", "taught")
+_WHEN = re.compile(
+    r"\b((19|20)\d\d|when|date|years?|months?|weeks?|days?|quarter|today|yesterday|recent(ly)?|latest|earliest|since"
+    r"|january|february|march|april|june|july|august|september|october|november|december)\b"
+)
+_HOW_MUCH = re.compile(r"\b(\d+|average|mean|total|sum|much|max(imum)?|min(imum)?|[a-z]{3,}est|than)\b")
+Signs = dict[str, Array]
+Coefficients = Mapping[str, Mapping[str, float]]
+
+
+@dataclass(frozen=True)
+class Chances:
+    """That the answer needs each source, table, column and join."""
+
+    sources: Array
+    tables: Array
+    columns: Array
+    joins: Array
+    taught: Array  # The columns that examples speak for.
+    signs: dict[str, tuple[Array, Signs]]  # For each step, the things that it weighed and their signs.
+
+
+def narrow(
+    index: Index,
+    matches: Matches,
+    precedent: Precedent,
+    weights: Weights,
+    allowed: Array,
+    fitted: Coefficients = FITTED,
+) -> Chances:
+    """`allowed` says which columns' tables may be listed."""
+    steps = _Steps(index, matches, precedent, weights, allowed, fitted)
+    sources = steps.sources()
+    given_source = steps.tables()
+    tables = sources[index.table_source] * given_source ** weights["table"]
+    columns, taught = steps.columns(tables)
+    joins = sources[index.table_source[index.join_tables[:, 0]]] * steps.joins(given_source, columns)
+    return Chances(sources, tables, columns * tables[index.column_table], joins * weights["join"], taught, steps.seen)
+
+
+class _Steps:
+    def __init__(
+        self,
+        index: Index,
+        matches: Matches,
+        precedent: Precedent,
+        weights: Weights,
+        allowed: Array,
+        fitted: Coefficients,
+    ) -> None:
+        self.index, self.matches, self.precedent, self.weights, self.fitted = index, matches, precedent, weights, fitted
+        self.seen: dict[str, tuple[Array, Signs]] = {}
+        self.size, self.allowed = len(matches.asked), allowed
+        # A word that half of the schema holds tells little.
+        self.worth = np.minimum(matches.rarity / 3, 1)[:, None]
+        terms = Found.join(matches.labels, matches.definitions)
+        origin, column = index.term_needs.gather(terms.thing)
+        own = (index.term_column[terms.thing][origin] == column) | index.is_defined[terms.thing][origin]
+        self.in_names = Found(terms.word[origin], column, terms.strength[origin]).where(own)
+        shape = self.size, len(index.tables)
+        self.named = terms.through(index.term_table).grid(*shape) * allowed
+        self.held = self.in_names.through(index.column_table).grid(*shape) * allowed
+        self.valued = matches.values.through(index.column_table).grid(*shape) * allowed
+        self.found = np.maximum(self.named, np.maximum(self.held, self.valued))
+        self.by_source, self.by_table = precedent.sources(), precedent.tables()
+
+    def logit(self, step: str, things: Array, observed: Signs) -> Array:
+        self.seen[step] = things, observed
+        scale = dict.fromkeys(_LEARNED, self.weights["example"])
+        return sum(
+            (self.fitted[step][name] * scale.get(name, 1) * sign for name, sign in observed.items()),
+            np.zeros(len(things)),
+        )
+
+    def sources(self) -> Array:
+        index = self.index
+        found = np.maximum(self._by_source(self.found), self.matches.sources.grid(self.size, len(index.sources)))
+        named = self._by_source(self.named)
+        learned = signs(self.by_source, self.precedent.all)
+        holding = self.precedent.all.by_word
+        observed = {
+            "found": (found * self.worth).sum(0),
+            "alone": (found * _shares(found)).sum(0),
+            "tables": (named * _shares(named)).sum(0),
+            "taught": (self.by_source.by_word**2 / (holding + 1) ** 2).sum(0),
+            "nearest": self.by_source.nearest / (self.precedent.all.nearest + 0.05),
+            "all_words": learned["all_words"],
+        }
+        logit = self.logit("source", np.arange(len(index.sources)), observed) * self.weights["source"]
+        possible = np.bincount(index.table_source, self.allowed, len(index.sources)) > 0
+        odds = np.exp(logit - logit.max(where=possible, initial=0), where=possible, out=np.zeros(len(logit)))
+        return odds / (odds.sum() or 1)
+
+    def tables(self) -> Array:
+        index, everything = self.index, np.arange(len(self.index.tables))
+        observed = {
+            "bias": np.ones(len(everything)),
+            "named": (self.named * self._table_shares(self.named**2)).sum(0),
+            "valued": (self.valued * self._table_shares(self.valued**2)).max(0, initial=0),
+            "found": (self.found * self._table_shares(self.found**2) * self.worth).sum(0),
+            **signs(self.by_table, self.by_source.of(index.table_source)),
+        }
+        # Words of the question that only other sources know say nothing here.
+        matched = self.allowed & (self.found.any(0) | (self.by_table.by_word.any(0) & bool(self.weights["example"])))
+        first = _sigmoid(self.logit("glance", everything, observed)) * matched
+        many, one = index.join_tables.T
+        beside = np.zeros(len(first))
+        np.maximum.at(beside, np.concatenate((many, one)), np.concatenate((first[one], first[many])))
+        best = first / np.maximum(self._by_source(first[None])[0], 1e-9)[index.table_source]
+        self.bridges = self._bridges(first)
+        observed = observed | {
+            # A word that a likely table explains is no reason for another.
+            "left": (self.found * self._table_shares(self.found**2 * first) * self.worth).sum(0),
+            "beside": beside,
+            "bridge": self.bridges,
+            "best": best,
+        }
+        return _sigmoid(self.logit("table", everything, observed)) * (
+            matched | (self.allowed & (beside + self.bridges > 0.2))
+        )
+
+    def columns(self, tables: Array) -> tuple[Array, Array]:
+        index = self.index
+        likeliest = np.zeros(len(tables), bool)
+        likeliest[np.argsort(-tables, kind="stable")[:MAX_TABLES]] = True
+        chosen = (likeliest & (tables > 0))[index.column_table].nonzero()[0]
+        place = np.full(len(index.column_names), NONE)
+        place[chosen] = np.arange(len(chosen))
+        table = index.column_table[chosen]
+        named = self.in_names.through(place).grid(self.size, len(chosen))
+        valued = self.matches.values.through(place).grid(self.size, len(chosen))
+        found, mention = np.maximum(named, valued), self.named[:, table]
+        claim = found**2 * tables[table]
+        spent = (self.named**2 * tables).sum(1, keepdims=True)
+        share = claim / (claim.sum(1, keepdims=True) + spent + 1e-9)
+        text = " ".join(word.folded for word in self.matches.said)
+        learned = signs(self.precedent.columns(chosen), self.by_table.of(table))
+        observed = {
+            "bias": np.ones(len(chosen)),
+            "width": -np.log(index.widths[table]),
+            "named": (named * (1 - np.minimum(mention, 1))).max(0, initial=0),
+            "valued": valued.max(0, initial=0),
+            "share": (found * share).sum(0),
+            "key": index.is_key[chosen] * 1.0,
+            "title": index.is_title[chosen] * 1.0,
+            "time": index.is_time[chosen] * float(bool(_WHEN.search(text))),
+            "number": index.is_number[chosen] * float(bool(_HOW_MUCH.search(text))),
+            **learned,
+        }
+        chances, taught = np.zeros(len(place)), np.zeros(len(place), bool)
+        chances[chosen] = _sigmoid(self.logit("column", chosen, observed))
+        taught[chosen] = (np.maximum(learned["best_word"], learned["nearest"]) * self.weights["example"]) > 0.2
+        return chances, taught
+
+    def joins(self, tables: Array, columns: Array) -> Array:
+        index = self.index
+        many, one = index.join_tables.T
+        chosen = ((tables[many] > 0) & (tables[one] > 0)).nonzero()[0]
+        first = index.join_columns.items[index.join_columns.starts[chosen]]
+        ends = tables[many[chosen]], tables[one[chosen]]
+        observed = {
+            "bias": np.ones(len(chosen)),
+            "weaker": np.log(np.minimum(*ends)),
+            "stronger": np.log(np.maximum(*ends)),
+            "key": np.log(columns[first] + 0.02),
+            "twins": -np.log(index.join_twins[chosen]),
+            "itself": (many[chosen] == one[chosen]) * 1.0,
+        }
+        chances = np.zeros(len(many))
+        chances[chosen] = _sigmoid(self.logit("join", chosen, observed))
+        return chances
+
+    def _by_source(self, by_table: Array) -> Array:
+        word, table = by_table.nonzero()
+        found = Found(word, self.index.table_source[table], by_table[word, table])
+        return found.grid(len(by_table), len(self.index.sources))
+
+    def _table_shares(self, claims: Array) -> Array:
+        """Each table's share of each word, among the tables of its source."""
+        sources = self.index.table_source
+        totals = claims @ (sources[:, None] == np.arange(len(self.index.sources)))
+        return claims / (totals[:, sources] + 1e-9)
+
+    def _bridges(self, chances: Array) -> Array:
+        """For each table, the chance that it is needed to get from one likely table to another."""
+        found, sources = np.zeros(len(chances)), self.index.table_source
+        likely: dict[int, list[int]] = {}
+        for table in np.argsort(-chances, kind="stable")[: (chances > 0.1).sum()].tolist():
+            likely.setdefault(sources[table], []).append(table)
+        for tables in likely.values():
+            for start, end in combinations(tables[:BRIDGED_TABLES], 2):
+                for between in _between(self.index.neighbours, start, end):
+                    found[between] = max(found[between], chances[start] * chances[end])
+        return found
+
+
+def _between(neighbours: list[list[int]], start: int, end: int) -> list[int]:
+    """The tables on the shortest ways from one to the other, found from both ends."""
+    near, far = (_distances(neighbours, table) for table in (start, end))
+    shortest = min((near[table] + far[table] for table in near.keys() & far.keys()), default=MAX_HOPS + 1)
+    middle = [table for table in near.keys() & far.keys() if near[table] + far[table] == shortest]
+    sides = [t for table in middle for t in neighbours[table] for d in (near, far) if d.get(t, 9) < d[table]]
+    return [table for table in {*middle, *sides} if table not in (start, end)]
+
+
+def _distances(neighbours: list[list[int]], start: int) -> dict[int, int]:
+    found, waiting = {start: 0}, deque([start])
+    while waiting and found[waiting[0]] < MAX_HOPS // 2:
+        table = waiting.popleft()
+        for other in neighbours[table]:
+            if other not in found:
+                found[other] = found[table] + 1
+                waiting.append(other)
+    return found
+
+
+def _shares(claims: Array) -> Array:
+    return claims / (claims.sum(1, keepdims=True) + 1e-9)
+
+
+def _sigmoid(logit: Array) -> Array:
+    return 1 / (1 + np.exp(-np.clip(logit, -30, 30)))

@@ -1,0 +1,80 @@
+"""Lists of lists as flat arrays, and the postings of a collection of texts."""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+from numpy import ndarray as Array
+
+K1, B = 1.2, 0.75
+
+
+class Lists(NamedTuple):
+    starts: Array
+    items: Array
+
+    @classmethod
+    def of(cls, lists: Iterable[Sequence[int]]) -> "Lists":
+        lists = list(lists)
+        return cls(np.cumsum([0, *map(len, lists)]), np.fromiter(chain.from_iterable(lists), np.int64))
+
+    def at(self, row: int) -> list[int]:
+        return self.items[self.starts[row] : self.starts[row + 1]].tolist()
+
+    def spread(self, rows: Array) -> tuple[Array, Array]:
+        """For every item of these rows: which of them it came from, and its place in `items`."""
+        starts = self.starts[rows]
+        sizes = self.starts[rows + 1] - starts
+        origin = np.repeat(np.arange(len(rows)), sizes)
+        return origin, np.arange(len(origin)) + (starts - sizes.cumsum() + sizes)[origin]
+
+    def gather(self, rows: Array) -> tuple[Array, Array]:
+        origin, places = self.spread(rows)
+        return origin, self.items[places]
+
+
+class Postings(NamedTuple):
+    """For each word the texts that hold it. A query then costs its words' postings, and not a pass over all texts."""
+
+    texts: Lists
+    counts: Array  # Beside `texts.items`: how often the word is in that text.
+    lengths: Array
+
+    @classmethod
+    def of(cls, corpus: Sequence[Sequence[str]], vocabulary: dict[str, int]) -> "Postings":
+        from rank_bm25 import BM25Okapi
+
+        texts: list[list[int]] = [[] for _ in vocabulary]
+        counts: list[list[int]] = [[] for _ in vocabulary]
+        lengths = [0] * len(corpus)
+        if any(corpus):  # rank-bm25 divides by the number of words.
+            statistics = BM25Okapi(corpus)
+            lengths = statistics.doc_len
+            for text, frequencies in enumerate(statistics.doc_freqs):
+                for word, count in frequencies.items():
+                    texts[vocabulary[word]].append(text)
+                    counts[vocabulary[word]].append(count)
+        return cls(Lists.of(texts), Lists.of(counts).items, np.array(lengths, np.int64))
+
+    def find(self, words: Array, usual_length: float) -> tuple[Array, Array, Array]:
+        """For each posting: which of the words, the text, and BM25's weight, which is 1 for once in a usual text."""
+        origin, places = self.texts.spread(words)
+        texts, counts = self.texts.items[places], self.counts[places]
+        return origin, texts, counts * (K1 + 1) / (counts + K1 * (1 - B + B * self.lengths[texts] / usual_length))
+
+
+def idf(holding: Array, total: int) -> Array:
+    """Okapi's own is zero or negative for a word in half of a small collection."""
+    return np.log1p((total - holding + 0.5) / (holding + 0.5))
+
+
+def strongest(rows: Array, columns: Array, values: Array, shape: tuple[int, int]) -> Array:
+    """A matrix with the largest of the values given for each cell."""
+    cells = np.zeros(shape[0] * shape[1])
+    np.maximum.at(cells, rows * shape[1] + columns, values)
+    return cells.reshape(shape)
+
+
+def tally(rows: Array, columns: Array, shape: tuple[int, int]) -> Array:
+    return np.bincount(rows * shape[1] + columns, minlength=shape[0] * shape[1]).reshape(shape)

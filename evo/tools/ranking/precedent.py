@@ -1,0 +1,89 @@
+"""What verified examples say of a question. All is counted per query, so that a hidden example leaves no trace."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+from numpy import ndarray as Array
+
+from evo.tools.ranking.index import NONE, Index
+from evo.tools.ranking.postings import Lists, idf, tally
+
+NEAREST = 12
+
+
+class Usage(NamedTuple):
+    """How the examples use each of some sources, tables or columns."""
+
+    overall: Array  # How many use it.
+    by_word: Array  # How many that hold each word of the question do.
+    nearest: Array  # The weight of the nearest examples that do.
+
+    def of(self, things: Array) -> "Usage":
+        return Usage(self.overall[things], self.by_word[:, things], self.nearest[things])
+
+
+class Precedent:
+    def __init__(self, index: Index, words: Array, hidden: Collection[str], allowed: Array | None = None) -> None:
+        """`words` are places in the vocabulary. `allowed` confines the examples to some tables."""
+        self._index, self._words = index, len(words)
+        visible = np.ones(len(index.example_ids), bool)
+        visible[[index.example_positions[id] for id in hidden if id in index.example_positions]] = False
+        if allowed is not None:
+            example, table = index.example_tables.gather(np.arange(len(visible)))
+            visible[example[~allowed[table]]] = False
+        self._visible = visible.nonzero()[0]
+        known = (words != NONE).nonzero()[0]
+        usual = index.example_words.lengths[visible].mean() if visible.any() else 1
+        origin, example, weight = index.example_words.find(words[known], max(usual, 1))
+        kept = visible[example]
+        self._word, self._example = known[origin[kept]], example[kept]
+        holding = np.bincount(self._word, minlength=len(words))
+        rarity = idf(holding, len(self._visible))
+        # BM25, as a share of what the question would score against itself.
+        likeness = np.bincount(self._example, rarity[self._word] * weight[kept], len(visible)) / (rarity.sum() or 1)
+        order = np.argsort(-likeness.round(9), kind="stable")
+        self.ranked = order[likeness[order] > 0]
+        self._near = self.ranked[:NEAREST]
+        self._weight = np.minimum(likeness[self._near], 1) ** 3
+        self.all = Usage(np.array([len(self._visible)]), holding[:, None], self._weight.sum(keepdims=True))
+
+    def sources(self) -> Usage:
+        sources = self._index.example_source
+        return self._usage(
+            Lists(np.arange(len(sources) + 1), sources), np.arange(len(self._index.sources)), len(self._index.sources)
+        )
+
+    def tables(self) -> Usage:
+        return self._usage(self._index.example_tables, np.arange(len(self._index.tables)), len(self._index.tables))
+
+    def columns(self, chosen: Array) -> Usage:
+        return self._usage(self._index.example_columns, chosen, len(self._index.column_names))
+
+    def _usage(self, uses: Lists, chosen: Array, total: int) -> Usage:
+        size = len(chosen) + 1  # The last place gathers what was not chosen.
+        place = np.full(total, size - 1)
+        place[chosen] = np.arange(size - 1)
+        overall = np.bincount(place[uses.gather(self._visible)[1]], minlength=size)
+        origin, thing = uses.gather(self._example)
+        by_word = tally(self._word[origin], place[thing], (self._words, size))
+        origin, thing = uses.gather(self._near)
+        return Usage(overall[:-1], by_word[:, :-1], np.bincount(place[thing], self._weight[origin], size)[:-1])
+
+
+def signs(part: Usage, whole: Usage) -> dict[str, Array]:
+    """Whether examples that use the whole, such as a table, go on to use the part, such as one of its columns."""
+    usual = (part.overall + 0.3) / (whole.overall + 1)
+    given_word = (part.by_word + usual) / (whole.by_word + 1)
+    lift = _logit(given_word) - _logit(usual)
+    return {
+        "usual": _logit(usual) - _logit(np.array(0.3)),
+        "best_word": np.maximum(given_word - usual, 0).max(0, initial=0),
+        "all_words": lift.sum(0) / np.sqrt(max(len(lift), 1)),
+        "nearest": (part.nearest - usual * whole.nearest) / (whole.nearest + 0.05),
+    }
+
+
+def _logit(share: Array) -> Array:
+    share = np.clip(share, 0.01, 0.99)
+    return np.log(share / (1 - share))

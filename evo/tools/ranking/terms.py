@@ -1,0 +1,80 @@
+"""How well a question fits the terms that stand for no single table or column: metrics, filters and concepts."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+from numpy import ndarray as Array
+
+from evo.tools.ranking.index import NONE, Index
+from evo.tools.ranking.matches import Found, Matches
+from evo.tools.ranking.postings import idf
+
+MAX_RIVALS = 4
+_MEANINGS = ("metric", "measure", "filter", "concept")
+
+
+class Ambiguity(NamedTuple):
+    phrase: str
+    terms: list[int]
+
+
+def in_passages(index: Index, matches: Matches) -> tuple[Found, Array]:
+    """The passages that hold each word, and the word's rarity among them."""
+    lengths = index.passages.lengths
+    total, known = np.count_nonzero(lengths), (matches.exact != NONE).nonzero()[0]
+    origin, term, weight = index.passages.find(matches.exact[known], lengths.sum() / total if total else 1)
+    rarity = idf(np.bincount(known[origin], minlength=len(matches.asked)), total)
+    return Found(known[origin], term, weight / 1.5), rarity
+
+
+def fits(index: Index, matches: Matches, sources: Array) -> Array:
+    """By term, from 0 to 1: the question says all of its name, or the term says all of the question."""
+    size = len(index.term_ids)
+    labels = matches.labels.where(index.is_defined[matches.labels.thing])
+    named = np.zeros(size)
+    np.maximum.at(named, labels.thing, labels.strength)
+    described = Found.join(labels, matches.definitions.where(index.is_defined[matches.definitions.thing]))
+    explains = _share_of_question(described._replace(strength=np.sqrt(described.strength)), matches.rarity, size)
+    quoted = _share_of_question(*in_passages(index, matches), size)
+    fit = np.maximum(named**2, np.maximum(0.8 * explains, 0.8 * np.sqrt(quoted) * quoted**0.25))
+    return np.minimum(fit, 1) * np.append(np.sqrt(sources / (sources.max(initial=0) or 1)), 1)[index.term_source]
+
+
+def said_of(matches: Matches, terms: list[int]) -> dict[int, dict[int, float]]:
+    """For each of these terms, the words of the question that are in its names."""
+    found: dict[int, dict[int, float]] = defaultdict(dict)
+    for word, term, strength in zip(
+        *(part.tolist() for part in matches.labels.where(np.isin(matches.labels.thing, terms)))
+    ):
+        found[term][word] = max(strength, found[term].get(word, 0))
+    return found
+
+
+def ambiguities(index: Index, matches: Matches, chances: dict[int, float]) -> list[Ambiguity]:
+    """Terms that fit the same words about equally, where no other term fits those words better."""
+    said = said_of(matches, list(chances))
+    by_words = defaultdict(list)
+    for term in sorted(said, key=lambda term: (-chances[term], term)):
+        by_words[frozenset(said[term])].append(term)
+    found = []
+    for words, terms in sorted(by_words.items(), key=lambda pair: sorted(pair[0])):
+        if any(words < others for others in by_words):
+            continue
+        strength = {term: max(said[term].values()) for term in terms}
+        # A defined metric outranks the bare column that it is made from.
+        defined = [term for term in terms if index.is_defined[term]]
+        pool = defined if any(strength[term] >= 0.99 for term in defined) else terms
+        best, likeliest = max(strength[term] for term in pool), chances[pool[0]]
+        close = [t for t in pool if strength[t] >= max(0.75 * best, 0.25) and chances[t] >= 0.6 * likeliest]
+        if len(close) > 1 and all(index.term_kinds[term] in _MEANINGS for term in close):
+            found.append(Ambiguity(" ".join(matches.asked[word].written for word in sorted(words)), close[:MAX_RIVALS]))
+    return found
+
+
+def _share_of_question(found: Found, rarity: Array, size: int) -> Array:
+    terms, places = np.unique(found.thing, return_inverse=True)
+    shares = np.zeros(size)
+    grid = found._replace(thing=places).grid(len(rarity), len(terms))
+    shares[terms] = rarity @ np.minimum(grid, 1) / (rarity.sum() or 1)
+    return shares
