@@ -99,20 +99,22 @@ class Diff:
         }
 
 
-def compare(old: Revision, new: Revision, sources: Sources) -> Diff:
-    """It reads no data. `sources` holds those of both sides, and `old` may be from before there was a workspace."""
+def compare(old: Revision, new: Revision, sources: Sources, later: Sequence[Question] = ()) -> Diff:
+    """It reads no data. `sources` holds those of both sides, and `old` may be from before there was a workspace.
+
+    `later` is the workload of other revisions, in which a question may be held out though it was not yet in these.
+    """
     before, questions = ontology_of(old), new.questions
     was, now = Dependents(Graph(before, sources), questions), Dependents(Graph(new.ontology, sources), questions)
-    asked = [*questions, *(old.questions if CONFIG in old.files else ())]
+    asked = [*questions, *later, *(old.questions if CONFIG in old.files else ())]
     held_out = {squeeze(question.question) for question in asked if question.split != "build"}
     changes = []
-    for action, earlier, later, fields in node_changes(before, new.ontology):
-        sides = [(side, node) for side, node in ((now, later), (was, earlier)) if node]
-        (view, node), impact = sides[0], Impact()
-        for side, version in sides:
-            impact |= side.impact(version)
+    for action, earlier, current, fields in node_changes(before, new.ontology):
+        sides = [(side, node) for side, node in ((now, current), (was, earlier)) if node]
+        view, node = sides[0]
         repeats = any(isinstance(n, Evidence) and squeeze(n.question) in held_out for _, n in sides)
-        risk = HELD_OUT if repeats else _risk(earlier, later, fields, view)
+        risk = HELD_OUT if repeats else _risk(earlier, current, fields, view)
+        impact = view.impact(node) | (was.impact(earlier) if earlier and risk else Impact())
         previous = earlier.id if earlier and action == "renamed" else ""
         changes.append(Change(action, node, fields, view.concept(node), risk, impact, previous))
     if CONFIG not in old.files:

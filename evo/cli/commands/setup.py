@@ -8,15 +8,17 @@ from evo.cli.options import Json
 
 def command(
     client: Annotated[
-        Literal["claude", "cursor", "codex", "vscode"],
-        typer.Argument(metavar="CLIENT", help="claude, cursor, codex or vscode."),
+        Literal["claude", "cursor", "codex", "vscode", "github"],
+        typer.Argument(metavar="CLIENT", help="claude, cursor, codex or vscode; or github, for CI."),
     ],
     write: Annotated[bool, typer.Option("--write", help="Put it in the project's own files.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Print the configuration that connects an MCP client."""
+    """Print the configuration that connects an MCP client, or write the GitHub workflows."""
     from evo.interop import clients
 
+    if client == "github":
+        return _github(as_json)
     workspace = options.workspace()
     top, variables = workspace.git.top, clients.forwarded(workspace)
     chosen = clients.CLIENTS[client]
@@ -35,3 +37,16 @@ def command(
     if variables:
         output.note(f"Start the client with these set: {', '.join(variables)}", "yellow")
     return None
+
+
+def _github(as_json: bool) -> None:
+    from evo.review.workflows import secrets, still_needed, write_workflows
+
+    workspace = options.workspace()
+    written = write_workflows(workspace)
+    for step in still_needed(workspace):
+        output.note(step, "yellow")
+    if as_json:
+        listed = [{"path": str(path), "text": text} for path, text in written.items()]
+        return output.emit({"files": listed, "variables": secrets(workspace), "written": True})
+    return output.say_lines((f"Wrote {path}", "") for path in written)

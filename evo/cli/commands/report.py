@@ -1,0 +1,28 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from evo.cli import output
+from evo.cli.options import Json, Rev, workspace
+
+
+def command(
+    file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="By default, .evo/report.html.")] = None,
+    rev: Rev = None,
+    no_data: Annotated[bool, typer.Option("--no-data", help="Open no source: no coverage, and no drift.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Write one HTML page: the graph of terms and joins, the scores, coverage and findings."""
+    from evo.review.check import check
+    from evo.review.report import page, report_data
+    from evo.workspace.disk import replacing
+
+    here = workspace()
+    revision = here.at(rev)
+    findings = check(here, revision, data=not no_data)
+    covered = None
+    target = (file or here.cache("report.html")).absolute()
+    with replacing(target) as scratch:
+        scratch.write_text(page(report_data(here, revision, findings, covered)), encoding="utf-8")
+    output.emit({"file": str(target)}) if as_json else output.say(f"Wrote {target}")

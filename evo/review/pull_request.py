@@ -1,0 +1,149 @@
+"""The title and body of a pull request. Questions of `gate` and `test` appear as counts only."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from evo.evaluate.summary import Summary
+from evo.ontology.nodes import Evidence
+from evo.review.diff import HELD_OUT, Diff
+from evo.review.markdown import LIMIT, code, diff_markdown, findings_markdown, fit, folded, size, text
+from evo.review.proposal import Proposal, Scores
+from evo.wording import count, listed
+from evo.workspace.ledger import Record
+
+_OPEN_CHANGES = 4  # A round's diff is folded away if it has more.
+_MEANINGS = {
+    "grounding": "Grounding is the share of questions for which the tools deliver every column, join and stored value "
+    "that the accepted SQL uses. No model answers, so it is not accuracy.",
+    "accuracy": "Accuracy is the share of questions that the backbone answers rightly, from one run of each.",
+}
+
+
+def title(proposal: Proposal) -> str:
+    """It holds no user's text."""
+    scores, rounds = proposal.scores, len(proposal.accepted)
+    what = count(rounds, "accepted round") if rounds else count(len(proposal.diff.changes), "change")
+    if not isinstance(scores, Scores):
+        return f"Ontology: {what}"
+    return f"Ontology: {what}, {scores.kind} on test {scores.before.score:.1%} → {scores.after.score:.1%}"
+
+
+def body(proposal: Proposal) -> str:
+    if proposal.is_empty:
+        return "No change to the ontology."
+    findings = findings_markdown(proposal.findings, LIMIT // 10)
+    head = [*_scores(proposal), *_cautions(proposal), f"**Check against today's data:** {findings}"]
+    if not proposal.accepted:
+        return "\n\n".join([*head, diff_markdown(proposal.diff, LIMIT - size("\n\n".join(head)))])
+    in_rounds = {change.node.key for _, diff in proposal.accepted for change in diff.changes}
+    apart = [change for change in proposal.diff.changes if change.risk or change.node.key not in in_rounds]
+    rest = replace(proposal.diff, changes=tuple(apart))
+    head += [f"**In all.** {proposal.diff.summary}"]
+    head += ["## Risky changes, and edits outside the rounds", diff_markdown(rest, LIMIT // 4)] if rest else []
+    tail = [*_turned_down(proposal), _cost([*(record for record, _ in proposal.accepted), *proposal.turned_down])]
+    room, total = LIMIT - size("\n\n".join(head + tail)), len(proposal.accepted)
+    share = max(300, min(LIMIT // 5, room // total - 2000))
+    rounds = (_round(record, diff, proposal, share) for record, diff in proposal.accepted)
+    return "\n\n".join([*head, fit(rounds, total, room, "`evo log` lists every round."), *tail])
+
+
+def _scores(proposal: Proposal) -> Iterator[str]:
+    scores = proposal.scores
+    if not isinstance(scores, Scores):
+        yield f"**No score on `test`.** {scores}"
+        return
+
+    def cell(summary: Summary) -> str:
+        return f"**{summary.score:.1%}** ({summary.interval[0]:.0%} to {summary.interval[1]:.0%})"
+
+    yield (
+        f"| On {count(scores.after.questions, '`test` question')} | Before | After | Fixed | Broken |\n"
+        "|---|---|---|---|---|\n"
+        f"| {scores.kind.capitalize()} (95% interval) | {cell(scores.before)} | {cell(scores.after)} "
+        f"| {scores.fixed} | {scores.broken} |"
+    )
+    yield f"The backbone is {code(proposal.backbone)}. {_MEANINGS.get(scores.kind, '')} No round has seen `test`."
+
+
+def _cautions(proposal: Proposal) -> Iterator[str]:
+    if unproven := [str(record.round) for record, _ in proposal.accepted if not record.proven and not record.reverts]:
+        yield (
+            f"> **Not proven:** round{'s' * (len(unproven) > 1)} {listed(unproven, 12)}. There are too few `gate` "
+            "questions, so the gate also ran on the questions that each patch was made from."
+        )
+    if proposal.behind and proposal.accepted:
+        yield "> **Out of date:** the workspace has changed on the base since. `evo evolve` gates these rounds again."
+
+
+def _round(record: Record, diff: Diff, proposal: Proposal, room: int) -> str:
+    def said(words: str) -> str:
+        return text(_without_held_out(words, proposal))
+
+    scored = f"{text(record.score.capitalize())} {record.before:.1%} → {record.after:.1%}. " * bool(record.score)
+    proof = "" if record.reverts else " Proven on unseen questions." if record.proven else " **Not proven.**"
+    meaning = " **The meaning of its SQL was not tested.**" * (not record.meaning_tested)
+    facts = {
+        "Signature": f"{code(record.signature)}. {said(record.symptom)}",
+        "Hypothesis": said(record.hypothesis),
+        "Gate": f"{scored}{said(record.reason)}{proof}{meaning}",
+        "Fixed": _questions(record.fixed, proposal),
+        "Broken": _questions(record.broken, proposal),
+        "Evidence": _evidence(diff, proposal),
+    }
+    rows = "\n".join(f"- **{name}:** {words}" for name, words in facts.items() if words)
+    changes = diff_markdown(diff, room, level=4)
+    if len(diff.changes) > _OPEN_CHANGES:
+        changes = folded(count(len(diff.changes), "change"), changes)
+    return f"## Round {record.round}: {record.layer}\n\n{rows}\n\n{changes}"
+
+
+def _questions(ids: Sequence[str], proposal: Proposal) -> str:
+    held_out = {question.id for question in proposal.questions if question.split != "build"}
+    known = {question.id: question.question for question in proposal.questions if question.id not in held_out}
+    named = [f"“{text(known[id][:160])}”" for id in ids if id in known]
+    return count(len(ids), "question") + f", such as {' and '.join(named[:2])}" * bool(named) if ids else "none"
+
+
+def _evidence(diff: Diff, proposal: Proposal) -> str:
+    nodes = [change.node for change in diff.changes if change.action != "removed" and change.risk != HELD_OUT]
+    cited = [id for node in nodes for id in getattr(node, "evidence", ())]
+    ids = dict.fromkeys([*(node.id for node in nodes if isinstance(node, Evidence)), *cited])
+    if not ids:
+        return "the gate alone. It makes no claim about the data."
+    errors = [finding for finding in proposal.findings if finding.severity == "error"]
+    failing = ids.keys() & {id for finding in errors for id in (finding.node, *finding.affects)}
+    state = f"**{len(failing)} failing today**" if failing else "run again for this text, and holding"
+    if any(finding.rule in ("unreachable", "load") for finding in errors):
+        state = "**not checked today**"
+    return f"{count(len(ids), 'query', 'queries')}, {state}: {listed(map(code, ids), 3)}."
+
+
+def _turned_down(proposal: Proposal) -> Iterator[str]:
+    if rounds := proposal.turned_down:
+        rows = (
+            f"- **Round {r.round}** ({r.layer}, {r.verdict}): "
+            + text(_without_held_out(f"{r.hypothesis} {r.reason}", proposal))
+            for r in rounds
+        )
+        listing = fit(rows, len(rounds), LIMIT // 8, "`evo log` lists every round.", "\n")
+        yield folded(f"{count(len(rounds), 'round')} tried and not kept", listing)
+
+
+def _cost(rounds: Sequence[Record]) -> str:
+    paid = [record.cost for record in rounds if record.cost.calls]
+    if not paid:
+        return f"**Cost:** {count(len(rounds), 'round')}, and no model call."
+    calls, tokens = sum(cost.calls for cost in paid), sum(cost.tokens for cost in paid)
+    price = "price unknown" if any(c.usd is None for c in paid) else f"\\${sum(c.usd or 0 for c in paid):.2f}"
+    return f"**Cost:** {count(len(rounds), 'round')}, {count(calls, 'model call')}, {tokens:,} tokens, {price}."
+
+
+def _without_held_out(words: str, proposal: Proposal) -> str:
+    """A round may quote a `build` question that has since been moved to `gate` or `test`."""
+    words = " ".join(words.split())
+    for question in (question for question in proposal.questions if question.split != "build"):
+        for secret in (" ".join(question.question.split()), "" if question.id.isdigit() else question.id):
+            if secret and secret.lower() in words.lower():
+                words = re.sub(rf"(?i)(?<!\w){re.escape(secret)}(?!\w)", "(a held-out question)", words)
+    return words
