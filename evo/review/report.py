@@ -4,7 +4,6 @@ import base64
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Sequence
 from importlib.resources import files
 from string import Template
 from typing import Any
@@ -13,8 +12,8 @@ from evo.ontology.codec import encode
 from evo.ontology.names import Table
 from evo.ontology.nodes import FORMULA_PART, LAYERS, Constraint, Mapping, Term
 from evo.review import status
+from evo.review.check import check
 from evo.review.diff import shown
-from evo.review.findings import Finding
 from evo.sources.sql import quote, quote_table
 from evo.tools.graph import Graph
 from evo.workspace.ledger import backbones, history, records
@@ -26,7 +25,7 @@ _EXAMPLES = 5  # For each table.
 Json = dict[str, Any]
 
 
-def report_data(workspace: Workspace, revision: Revision, findings: Sequence[Finding], coverage: Json | None) -> Json:
+def report_data(workspace: Workspace, revision: Revision, read_data: bool) -> Json:
     """What agents are served, so nothing hidden or rejected, and no row of data."""
     graph = Graph(revision.ontology, workspace.sources(revision.config))
     examples: dict[Table, list[str]] = defaultdict(list)
@@ -39,6 +38,7 @@ def report_data(workspace: Workspace, revision: Revision, findings: Sequence[Fin
         for f in status.findings(revision)
         if f["status"] == "draft" or graph.node(f["id"])
     ]
+    findings = check(workspace, revision, data=read_data)
     checked = [{key: value for key, value in f.as_json().items() if key != "affects"} for f in findings]
     for finding in (*checked, *noticed):
         finding["node"] = getattr(graph.node(finding["node"] or ""), "term", finding["node"])
@@ -59,7 +59,8 @@ def report_data(workspace: Workspace, revision: Revision, findings: Sequence[Fin
         },
         "examples": len(graph.examples),
         "backbones": [_backbone(workspace, revision, name) for name in backbones(workspace)],
-        "coverage": coverage,
+        "checked": read_data,
+        "coverage": None,
         "findings": sorted([*checked, *noticed], key=lambda finding: finding["severity"] == "info"),
     }
 

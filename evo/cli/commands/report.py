@@ -14,15 +14,12 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Write one HTML page: the graph of terms and joins, the scores, coverage and findings."""
-    from evo.review.check import check
     from evo.review.report import page, report_data
     from evo.workspace.disk import replacing
 
     here = workspace()
-    revision = here.at(rev)
-    findings = check(here, revision, data=not no_data)
-    covered = None
+    html = page(report_data(here, here.at(rev), read_data=not no_data))
     target = (file or here.cache("report.html")).absolute()
     with replacing(target) as scratch:
-        scratch.write_text(page(report_data(here, revision, findings, covered)), encoding="utf-8")
+        scratch.write_text(html, encoding="utf-8")
     output.emit({"file": str(target)}) if as_json else output.say(f"Wrote {target}")
