@@ -15,6 +15,7 @@ from mcp.shared.subscriptions import ToolsListChanged
 
 from evo.errors import EvoError
 from evo.sources.cancel import cancelled
+from evo.tools import wire
 from evo.tools.tool import Reply
 from evo.tools.toolbox import Toolbox
 
@@ -83,9 +84,7 @@ async def _serve(current: Current, observe: Observer) -> None:
             announced = now
             await bus.publish(ToolsListChanged())  # New clients listen on the bus, and old ones on the session.
             await context.session.send_tool_list_changed()
-        content: list[Any] = [types.TextContent(type="text", text=reply.text)]
-        structured = None if reply.is_error else reply.data
-        return types.CallToolResult(content=content, structured_content=structured, is_error=reply.is_error)
+        return wire.result(reply)
 
     async def newest() -> Toolbox:
         try:
@@ -125,12 +124,4 @@ async def _serve(current: Current, observe: Observer) -> None:
 
 
 def _definitions(toolbox: Toolbox) -> list[types.Tool]:
-    return [
-        types.Tool(
-            name=tool.name,
-            description=tool.description,
-            input_schema=tool.parameters,
-            annotations=types.ToolAnnotations(read_only_hint=tool.name != "feedback", destructive_hint=False),
-        )
-        for tool in toolbox.tools.values()
-    ]
+    return [wire.definition(tool.name, tool.description, tool.parameters) for tool in toolbox.tools.values()]

@@ -30,11 +30,13 @@ class Trajectory:
     tokens: int = 0
     usd: float | None = None
     prompt: str = field(default="", repr=False)  # The manifest and tool definitions that it was given, or their hash.
+    structured: bool = False  # Whether it was sent each reply's data as well as its text.
 
     @property
     def seen(self) -> tuple[str, ...]:
         """All that the ontology showed the agent. Where two runs of a sample saw the same, they are the same run."""
-        return self.prompt, *(step.reply.text for step in self.steps)
+        data = [repr(step.reply.data) for step in self.steps if self.structured]
+        return self.prompt, *(step.reply.text for step in self.steps), *data
 
 
 class Backbone(Protocol):

@@ -28,11 +28,14 @@ class Client:
             if saved := self.replay.get(key):
                 return Completion(**saved)
             self.meter.start_call()
-            completion = self._send(messages, tools)
-            self.meter.end_call(completion.tokens, completion.usd)
-            if not completion.failure:  # A refusal is free, and a local server may be given a larger window.
-                self.replay.put(key, asdict(completion))
-            return completion
+            return self.meter.see_through(lambda: self._buy(key, messages, tools))
+
+    def _buy(self, key: str, messages: list[Message], tools: list[Message]) -> Completion:
+        completion = self._send(messages, tools)
+        self.meter.end_call(completion.tokens, completion.usd)
+        if not completion.failure:  # A refusal is free, and a local server may be given a larger window.
+            self.replay.put(key, asdict(completion))
+        return completion
 
     def _send(self, messages: list[Message], tools: list[Message]) -> Completion:
         waits = iter(BACK_OFF)

@@ -1,12 +1,16 @@
 """What a run has spent, and the caps on it."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from evo.errors import EvoError, PausedError
 from evo.workspace.ledger import Cost
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -48,6 +52,24 @@ class Meter:
             yield
         finally:
             self._stopping.clear()
+
+    def see_through(self, paid: Callable[[], T]) -> T:
+        """Ctrl-C lets a paid call finish, so that it is cached. A second Ctrl-C does not."""
+        future: Future[T] = Future()
+
+        def work() -> None:
+            try:
+                future.set_result(paid())
+            except BaseException as error:
+                future.set_exception(error)
+
+        threading.Thread(target=work, daemon=True).start()
+        try:
+            return future.result()
+        except KeyboardInterrupt:
+            with self.stopping():
+                wait([future])
+            raise
 
     def since(self, earlier: Cost | None = None) -> Cost:
         start = earlier or Cost(usd=0)

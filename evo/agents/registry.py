@@ -1,5 +1,6 @@
 """From the name that a user gives to a backbone or an adviser."""
 
+import shlex
 from dataclasses import dataclass, field
 from functools import cached_property
 from threading import Semaphore
@@ -10,11 +11,13 @@ from evo.agents.backbone import OFFLINE, Adviser, Backbone
 from evo.agents.client import Client
 from evo.agents.meter import Meter
 from evo.agents.offline import Offline
+from evo.agents.own_agent import OwnAgent
 from evo.agents.react import ReAct
+from evo.agents.ready import READY
 from evo.agents.replay import Replay
 from evo.agents.task import Runner
-from evo.errors import EvoError
-from evo.workspace.config import Config
+from evo.errors import EvoError, suggest
+from evo.workspace.config import CONFIG, AgentConfig, Config
 from evo.workspace.workspace import Workspace
 
 OWN_AGENT = "agent:"
@@ -50,10 +53,23 @@ class Models:
         return Agent(name, self._runner(name), self.config.budget.turns, self.hints, self._slots)
 
     def _runner(self, name: str) -> Runner:
+        if name.startswith(OWN_AGENT):
+            return OwnAgent(name, self._own(name.removeprefix(OWN_AGENT)), self.meter, self._replay)
         if self.api_base and not self.api_base.startswith(("http://", "https://")):
             raise EvoError("--api-base is not a URL.", "Start it with http:// or https://.")
         budget = self.config.budget
         return ReAct(Client(name, self.api_base, budget.call_seconds, self.meter, self._replay), budget.tokens)
+
+    def _own(self, name: str) -> AgentConfig:
+        if name in self.config.agents:
+            if not self.config.agents[name].command:
+                raise EvoError(f"The agent `{name}` has an empty `command`.", "Give it one.", file=CONFIG)
+            self.workspace.require_trust(shlex.join(self.config.agents[name].command))
+            return self.config.agents[name]
+        if name not in READY:
+            fix = f"{suggest(name, {*READY, *self.config.agents})} Or add it under `agents` in {CONFIG}."
+            raise EvoError(f"There is no agent `{name}`.", fix)
+        return READY[name]
 
     @cached_property
     def _replay(self) -> Replay:

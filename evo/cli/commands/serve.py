@@ -1,7 +1,8 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from evo.cli import output
 from evo.cli.options import Json, Rev, Topic, workspace
 
 
@@ -9,13 +10,17 @@ def command(
     rev: Rev = None,
     backbone: Annotated[str | None, typer.Option(metavar="NAME", help="Serve this backbone's branch.")] = None,
     topic: Topic = None,
+    no_log: Annotated[bool, typer.Option("--no-log", help="Keep no log of the calls.")] = False,
     as_json: Json = False,
 ) -> None:
     """Offer the tools over MCP on stdio. Edits to the work tree are served without a restart."""
     from evo.errors import EvoError
     from evo.server import Current, serve
     from evo.tools.browse import prepare
+    from evo.tools.call_log import CallLog
+    from evo.tools.feedback import feedback_tool
     from evo.tools.served import Served
+    from evo.tools.tool import Reply
     from evo.tools.toolbox import Toolbox
     from evo.workspace.disk import scan
     from evo.workspace.ledger import branch_of
@@ -23,10 +28,22 @@ def command(
     if rev and backbone:
         raise EvoError("--rev and --backbone both choose a revision.", "Give one.")
     home, chosen = workspace(), branch_of(backbone) if backbone else rev
+    log = CallLog(home)
 
     def load() -> Toolbox:
         served = Served.at(home, chosen, topic)
         prepare(served)
-        return Toolbox(served)
+        toolbox = Toolbox(served)
+        try:
+            return toolbox.extended(feedback_tool(log))
+        except EvoError as error:  # A revision that passed the gate must be served, and the gate offers no feedback.
+            output.note(f"warning: there is no room for the feedback tool. {error}")
+            return toolbox
 
-    serve(Current(load, lambda: chosen or scan(home.root)), lambda name, arguments, reply: None)
+    current = Current(load, lambda: chosen or scan(home.root))
+
+    def observe(name: str, arguments: dict[str, Any], reply: Reply) -> None:
+        if current.last_good.served.config.log_calls and not no_log:
+            log.record(name, arguments, reply)
+
+    serve(current, observe)

@@ -1,0 +1,94 @@
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from evo.cli import output
+from evo.cli.options import ApiBase, Json, MaxCalls, MaxCost, Rev, workspace
+
+if TYPE_CHECKING:
+    from evo.agents.backbone import Trajectory
+    from evo.tools.toolbox import Toolbox
+
+
+def command(
+    question: Annotated[str, typer.Argument(metavar="QUESTION", help="In plain words.")],
+    backbone: Annotated[str, typer.Option(metavar="NAME", help="What answers: a litellm model, or agent:NAME.")],
+    source: Annotated[str | None, typer.Option(metavar="NAME", help="The source that it is about.")] = None,
+    rev: Rev = None,
+    api_base: ApiBase = None,
+    max_cost: MaxCost = None,
+    max_calls: MaxCalls = None,
+    as_json: Json = False,
+) -> None:
+    """Answer one question, and show the rows, the SQL and the terms behind the answer."""
+    from dataclasses import replace
+
+    from evo.agents.backbone import OFFLINE
+    from evo.agents.meter import Meter
+    from evo.agents.registry import Models
+    from evo.errors import EvoError
+    from evo.sources.memo import QueryMemo
+    from evo.tools.browse import prepare
+    from evo.tools.served import Served
+    from evo.tools.toolbox import Toolbox
+    from evo.workspace.workload import Question
+
+    if backbone == OFFLINE:
+        raise EvoError("`offline` has no model to answer with.", "Name a model or agent:NAME, or try `evo browse`.")
+    if not question.strip():
+        raise EvoError("The question is empty.", "Put it in quotes.")
+    served = Served.at(workspace(), rev)
+    prepare(served)
+    toolbox = Toolbox(replace(served, memo=QueryMemo(served.sources)))  # The rows shown are the rows that it saw.
+    asked = Question(question=question, source=served.source_name(source) if source else "")
+    agent = Models(served.workspace, served.config, api_base, Meter(max_cost, max_calls)).backbone(backbone)
+    with output.progress() as show:
+        show(f"Asking {backbone}")
+        report = _report(agent.answer(asked, toolbox, sample=0), toolbox)
+    output.emit(report) if as_json else _show(report)
+    if report["failure"]:
+        raise typer.Exit(1)
+
+
+def _report(run: "Trajectory", toolbox: "Toolbox") -> dict[str, Any]:
+    from evo.errors import EvoError
+    from evo.tools.run_sql import TOOL
+
+    result: dict[str, Any] = {"columns": [], "rows": [], "truncated": False, "warnings": []}
+    failure = run.failure
+    if run.sql:
+        try:
+            result = TOOL.run(toolbox.served, sql=run.sql, source=run.source or None).data
+        except EvoError as error:
+            failure = f"Its SQL fails: {error}"
+    given = [value for step in run.steps if not step.reply.is_error for value in step.arguments.values()]
+    ids = [id for value in given if isinstance(value, list) for id in value if isinstance(id, str)]
+    terms = [id for id in dict.fromkeys(ids) if id in toolbox.served.graph.terms]
+    spent = {"turns": run.turns, "tokens": run.tokens, "cost": run.usd}
+    return {
+        "answer": run.text,
+        "sql": run.sql,
+        "source": run.source,
+        **result,
+        "terms": terms,
+        **spent,
+        "failure": failure,
+    }
+
+
+def _show(report: dict[str, Any]) -> None:
+    if report["answer"]:
+        output.say(f"{report['answer']}\n", "bold")
+    if report["columns"]:
+        output.table(report["columns"], report["rows"])
+        output.say("More rows were cut.\n" if report["truncated"] else "")
+    if report["sql"]:
+        output.say(f"{report['sql']}\n", "cyan")
+    for warning in report["warnings"]:
+        output.say(f"warning: {warning['message']}", "yellow")
+    output.say(f"Terms: {', '.join(report['terms']) or 'none'}", "dim")
+    tokens = f", {output.count(report['tokens'], 'token')}" if report["tokens"] else ""
+    cost = "" if report["cost"] is None else f", ${report['cost']:.4f}"
+    output.say(f"{output.count(report['turns'], 'turn')}{tokens}{cost}", "dim")
+    if report["failure"]:
+        output.note(report["failure"], "red")
