@@ -14,6 +14,7 @@ _HEAD_ROWS = 200
 _MAX_NOTES = 30
 _NUMBER = re.compile(r"[-+−($€£¥ ]*\d[\d.,'\s]*[)%$€£ ]*")
 _FIGURE = re.compile(r"[\W_]*\d[\W\dTZ]*")  # A number, a date or a time.
+_UNIT = re.compile(r"\(\D+\)|\[\D+\]|[%$€£¥]|°[CF]|USD|EUR|GBP|CHF|kg|km|pcs|units")
 _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totale|totaal|合计|合計):?", re.IGNORECASE)
 
 
@@ -30,9 +31,9 @@ class Sheet:
         headless = starts_with_data(grid[start:])
         self.unnamed = {position for position, name in enumerate(header) if not name.strip()}
         self.names = _distinct([""] * len(header) if headless else header)
-        self._file, self._above = file, grid[: start + (not headless)]
-        self._sample = grid[start + 1 :]
-        self._rest = chain(head[used[start] + (not headless) :] if used else (), rows)
+        first = start + (not headless) + (not headless and _is_units(grid[start + 1 :]))
+        self._file, self._above, self._sample = file, grid[:first], grid[first:]
+        self._rest = chain(head[used[first - 1] + 1 :] if used and first else head, rows)
 
     def rows(self) -> Iterator[Row]:
         """The rows of data, each as wide as the header."""
@@ -110,13 +111,23 @@ def _header(rows: list[list[str]], after_gap: list[bool]) -> int:
 def _is_note(cells: list[str], apart: bool, body: list[list[str]]) -> bool:
     """A row with only its first cell filled may be data, so it must also differ from the rows above."""
     text = cells[0].strip()
+    if _filled(cells) == 1 and re.fullmatch(r"[`=_*~-]{3,}|\x1a", text):
+        return True
     if not re.search(r"[^\W\d]", text) or text.endswith(("?", "？")):
         return False
     short = len(cells) < min(map(len, body))
     wordy = " " in text and not any(" " in row[0].strip() for row in body)
     if _filled(cells) > 1:
         return (short and (apart or wordy)) or (apart and len(cells) > max(map(len, body)))
-    return wordy or ((apart or short) and all(_filled(row) > 1 for row in body))
+    # Where the first column holds phrases, as a workload's does, only a gap tells a note from one of them.
+    phrases = all(row[0].strip().count(" ") > 1 for row in body)
+    return wordy or ((apart or (short and not phrases)) and all(_filled(row) > 1 for row in body))
+
+
+def _is_units(rows: list[list[str]]) -> bool:
+    """Whether the first row holds only units, such as (kg) or %, each over a column of numbers."""
+    pairs = [(cell.strip(), below) for cell, below in zip(*rows[:2]) if cell.strip()] if len(rows) > 1 else []
+    return bool(pairs) and all(_UNIT.fullmatch(cell) and _NUMBER.fullmatch(below) for cell, below in pairs)
 
 
 def _is_total(cells: list[str]) -> bool:

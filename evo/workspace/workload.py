@@ -107,6 +107,7 @@ def _known_fields(record: dict[str, Any]) -> dict[str, Any]:
             fields[key] = re.split(r"\s*\n\s*", value.strip()) if isinstance(value, str) else value
         else:
             text = value.strip() if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            text = text.replace("\u00a0", " ") if key == "question" else text
             fields[key] = text.lower() if key == "split" else text.replace("\r\n", "\n")
     return fields
 

@@ -158,7 +158,7 @@ def _number(point: str, thousands: str, currency: str) -> Reading:
     value = f"TRY_CAST({bare} || CASE WHEN § LIKE '%\\%' ESCAPE '\\' THEN 'e-2' ELSE '' END AS DOUBLE)"
     elaborate = f"{value} * CASE WHEN regexp_matches(§, '[(−]|-$') THEN -1 ELSE 1 END"
     sql = f"coalesce(TRY_CAST(§ AS DOUBLE), {elaborate})" if point == "." else elaborate
-    return Reading(rf"{signed}|{before}\({amount}\){after}|{amount}-", sql, "decimal", point)
+    return Reading(rf"(?i:-?inf(?:inity)?)|{signed}|{before}\({amount}\){after}|{amount}-", sql, "decimal", point)
 
 
 def _dates() -> list[Reading]:

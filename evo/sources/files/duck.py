@@ -1,5 +1,6 @@
 """DuckDB, locked in: it reads one database file, or views over one source's flat files, and nothing else."""
 
+import glob
 import json
 import threading
 import weakref
@@ -37,7 +38,8 @@ class _Database:
         try:
             readable = create_views(self.db, location, found) if self.flat else []
             self.name = "memory" if self.flat else _attach(self.db, location)
-            self.db.execute("SET allowed_paths = ?", [[str(path) for path in readable]])
+            allowed = {spelling for path in map(str, readable) for spelling in (path, glob.escape(path))}
+            self.db.execute("SET allowed_paths = ?", [list(allowed)])
             self.db.execute("SET enable_external_access = false; SET lock_configuration = true")
         except BaseException:
             self.db.close()

@@ -1,6 +1,6 @@
 """A fresh DuckDB that fetches no extension, and the few ways in which evo writes SQL for it."""
 
-import re
+from glob import escape
 from uuid import uuid4
 
 import duckdb
@@ -35,7 +35,7 @@ def identifier(name: str) -> str:
 
 def exact_path(path: object) -> str:
     """A path for a reader, which would take `*`, `?` and `[` for a pattern."""
-    return text(re.sub(r"[*?\[]", r"[\g<0>]", str(path)))
+    return text(escape(str(path)))
 
 
 def reason(error: Exception) -> str:
