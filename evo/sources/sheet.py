@@ -127,7 +127,8 @@ def _is_note(cells: list[str], apart: bool, body: list[list[str]]) -> bool:
 def _is_units(rows: list[list[str]]) -> bool:
     """Whether the first row holds only units, such as (kg) or %, each over a column of numbers."""
     pairs = [(cell.strip(), below) for cell, below in zip(*rows[:2]) if cell.strip()] if len(rows) > 1 else []
-    return bool(pairs) and all(_UNIT.fullmatch(cell) and _NUMBER.fullmatch(below) for cell, below in pairs)
+    units = [_UNIT.fullmatch(cell) and _NUMBER.fullmatch(below) for cell, below in pairs if cell != "-"]
+    return bool(units) and all(units)
 
 
 def _is_total(cells: list[str]) -> bool:

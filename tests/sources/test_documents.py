@@ -54,9 +54,8 @@ def pdf(*pages):
 
 SAME = {
     "d.md": "Policy\n======\n\n## Refunds\n\nWithin 30 days of the order.\n\n## *Shipping*\nIt is free & fast.\n",
-    "d.txt": "# Policy\r\n\r\nRefunds\r\n-------\r\nWithin 30 days of the order.\r\n\r\n## Shipping\r\nIt is free & fast.".encode(
-        "utf-16"
-    ),
+    "d.txt": "# Policy\r\n\r\nRefunds\r\n-------\r\nWithin 30 days of the order.\r\n\r\n"
+    "## Shipping\r\nIt is free & fast.".encode("utf-16"),
     "d.html": "<title>x</title><nav><h2>Menu</h2></nav><h1>Policy</h1><h2>Refunds</h2><p>Within <b>30</b>\n days of "
     "the order.<script>alert(1)</script><h2><a>Shipping</a></h2>It is free &amp; fast.",
     "d.pdf": pdf(

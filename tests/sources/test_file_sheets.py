@@ -173,6 +173,19 @@ def test_a_broken_file_is_named_with_its_fault(tmp_path, name, content, message)
     assert raised.value.file == str(tmp_path / name)
 
 
+def test_nothing_beside_a_list_of_records_is_lost(tmp_path):
+    source = opened(saved(tmp_path, "t.json", '{"page": 7, "data": [{"n": 1}]}'))
+    assert source.query("SELECT n, page FROM t, t_header").rows == [(1, 7)]
+    source = opened(saved(tmp_path, "u.json", '{"page": 7, "a": [{"n": 1}], "b": [{"n": 2}]}'))
+    assert source.query("SELECT u_a.n, u_b.n, page FROM u, u_a, u_b").rows == [(1, 2, 7)]
+
+
+def test_a_wide_sheet_keeps_its_rows_together(tmp_path):
+    rows = [tuple(range(row, row + 120)) for row in range(3)]
+    lines = [[f"c{n}" for n in range(120)], *(map(str, row) for row in rows)]
+    assert read(tmp_path, "\n".join(map(",".join, lines))).rows == rows
+
+
 def test_gzip(tmp_path):
     assert read(tmp_path, gzip.compress(CLEAN.encode()), "t.csv.gz").rows == ROWS
 

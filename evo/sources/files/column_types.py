@@ -49,7 +49,7 @@ def typed_columns(db: duckdb.DuckDBPyConnection, sheet: Sheet, spelling: Spellin
     shown = {(found[0].setting, found[0].choice) for found in fitting.values() if len(found) == 1}
     for position, found in fitting.items():
         column, name = f"c{position}", sheet.names[position]
-        if position in sheet.unnamed and not db.sql(f"FROM cells WHERE {column} IS NOT NULL LIMIT 1").fetchall():
+        if position in sheet.unnamed and not db.execute(f"FROM cells WHERE {column} IS NOT NULL LIMIT 1").fetchall():
             continue
         reading = _settle(db, column, name, found, shown, spelling) if found else None
         value = f"CASE WHEN {_present(column)} THEN {_narrowed(db, column, reading)} END" if reading else column
@@ -63,7 +63,7 @@ def _present(column: str) -> str:
 def _fitting(db: duckdb.DuckDBPyConnection, column: str) -> list[Reading]:
     """The plainest reading that fits the whole column, and its rivals. A sample only spares the hopeless ones."""
     values = f"FROM cells WHERE {_present(column)}"
-    sample = [value for (value,) in db.sql(f"SELECT {column} {values} LIMIT {_SAMPLE_ROWS}").fetchall()]
+    sample = [value for (value,) in db.execute(f"SELECT {column} {values} LIMIT {_SAMPLE_ROWS}").fetchall()]
     if not sample:
         return []
     currency = next((found[0] for value in sample if (found := re.search(_CURRENCY, value))), "")
@@ -72,7 +72,7 @@ def _fitting(db: duckdb.DuckDBPyConnection, column: str) -> list[Reading]:
             reading
             for reading in rivals
             if all(re.fullmatch(reading.pattern, value, re.ASCII) for value in sample)
-            and not db.sql(
+            and not db.execute(
                 f"SELECT 1 {values} AND (NOT regexp_full_match({column}, {text(reading.pattern)}) "
                 f"OR {reading.of(column)} IS NULL) LIMIT 1"
             ).fetchall()
@@ -94,7 +94,9 @@ def _settle(
     if len(rivals) == 1:
         return rivals[0]
     differ = " OR ".join(f"{rivals[0].of(column)} <> {other.of(column)}" for other in rivals[1:])
-    doubtful = db.sql(f"SELECT line, {column} FROM cells WHERE {_present(column)} AND ({differ}) LIMIT 1").fetchall()
+    doubtful = db.execute(
+        f"SELECT line, {column} FROM cells WHERE {_present(column)} AND ({differ}) LIMIT 1"
+    ).fetchall()
     if not doubtful:
         return rivals[0]
     (line, value), setting = doubtful[0], rivals[0].setting
@@ -123,7 +125,7 @@ def _narrowed(db: duckdb.DuckDBPyConnection, column: str, reading: Reading) -> s
     marks = {"decimal": (f"[{reading.choice}%]|\\d[eE]", "BIGINT"), "date_order": (":", "DATE")}
     if reading.setting in marks:
         mark, type = marks[reading.setting]
-        if not db.sql(f"SELECT 1 FROM cells WHERE regexp_matches({column}, {text(mark)}) LIMIT 1").fetchall():
+        if not db.execute(f"SELECT 1 FROM cells WHERE regexp_matches({column}, {text(mark)}) LIMIT 1").fetchall():
             return f"CAST({reading.of(column)} AS {type})"
     return reading.of(column)
 
@@ -137,6 +139,7 @@ def _readings(currency: str) -> list[list[Reading]]:
         [Reading(iso, "TRY_CAST(§ AS DATE)")],
         [Reading(f"{iso}({clock})?", "TRY_CAST(§ AS TIMESTAMP)")],
         [Reading(rf"{iso}{clock} ?(Z|UTC|[-+]\d\d(:?\d\d)?)", _zoned())],
+        [Reading(r"-?(0(\.\d+)?|[1-9]\d{0,14}(\.(\d\d?|\d{4,}))?)", "TRY_CAST(§ AS DOUBLE)", "decimal", ".")],
         [_number(".", ",", currency), _number(",", ".", currency)],
         _dates(),
     ]

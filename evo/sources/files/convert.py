@@ -21,9 +21,10 @@ from evo.sources.protocol import Location, UnsettledError
 from evo.sources.sheet import Row, Sheet
 from evo.sources.tabular import MAX_ROW_BYTES, delimited_rows, encoding_of, workbook_rows
 
-MAX_COLUMNS = 5000
+MAX_COLUMNS = 2000
 MAX_WHOLE_BYTES = 200_000_000  # Workbooks and documents are read into memory.
 _CHUNK = 1 << 20
+_BATCH = 50  # DuckDB needs megabytes for each column that it converts at once.
 
 
 def convert(location: Location, entry: Entry, folder: Path) -> list[str]:
@@ -60,9 +61,17 @@ def _sheet(db: duckdb.DuckDBPyConnection, name: str, rows: Iterator[Row], spelli
     sheet = Sheet(rows, spelling.file)
     if len(sheet.names) > MAX_COLUMNS:
         raise EvoError(f"It has over {MAX_COLUMNS:,} columns.", "Split it into several files.", file=spelling.file)
-    if sheet.names:
-        _load(db, sheet.rows(), len(sheet.names), scratch)
-        yield name, f"SELECT {', '.join(typed_columns(db, sheet, spelling))} FROM cells"
+    if not sheet.names:
+        return
+    _load(db, sheet.rows(), len(sheet.names), scratch)
+    columns = list(typed_columns(db, sheet, spelling))
+    starts = range(0, len(columns), _BATCH)
+    for start in starts:
+        db.execute(
+            f"CREATE OR REPLACE TABLE t{start} AS SELECT {', '.join(columns[start : start + _BATCH])} FROM cells"
+        )
+    db.execute("DROP TABLE cells")
+    yield name, "FROM " + " POSITIONAL JOIN ".join(f"t{start}" for start in starts)
 
 
 def _load(db: duckdb.DuckDBPyConnection, rows: Iterable[Row], width: int, scratch: Path) -> None:
@@ -111,7 +120,10 @@ def _json(db: duckdb.DuckDBPyConnection, location: Location, entry: Entry, scrat
     lists = [n for n, type in zip(records.columns, records.types) if type.id == "list" and type.child.id == "struct"]
     if lists and start.startswith("{") and _is_json(entry) and len(records) == 1:
         for name in lists:
-            yield name, _with_leaves(db, f"SELECT r.* FROM (SELECT unnest({identifier(name)}) AS r FROM records)")
+            items = f"SELECT r.* FROM (SELECT unnest({identifier(name)}) AS r FROM records)"
+            yield name if len(lists) > 1 else "", _with_leaves(db, items)
+        if rest := [identifier(name) for name in records.columns if name not in lists]:
+            yield "header" if len(lists) == 1 else "", _with_leaves(db, f"SELECT {', '.join(rest)} FROM records")
     else:
         yield "", _with_leaves(db, "FROM records")
 

@@ -58,7 +58,8 @@ def _tables(location: Location, entry: Entry, alone: bool) -> dict[str, list[Pat
         raise EvoError("The file is empty.", "Check that it is the right one.", file=entry.files[0])
     if len(parts) == 1:
         return {entry.name: list(parts.values())}
-    return {part if alone else f"{entry.name}_{part}": [file] for part, file in parts.items()}
+    prefix = "" if alone and "" not in parts else f"{entry.name}_"
+    return {prefix + part if part else entry.name: [file] for part, file in parts.items()}
 
 
 def _reader(entry: Entry, files: list[Path]) -> str:
