@@ -11,4 +11,19 @@ def call_tool(name: str, arguments: dict[str, Any], as_json: bool, rev: str | No
     from evo.tools.toolbox import Toolbox
 
     reply = Toolbox(Served.at(workspace(), rev, topic)).use(name, arguments)
-    output.emit(reply.data) if as_json else output.say(reply.text)
+    if as_json:
+        output.emit(reply.data)
+    elif "rows" in reply.data:
+        _show_rows(reply.data)
+    else:
+        output.say(reply.text)
+
+
+def _show_rows(data: dict[str, Any]) -> None:
+    from evo.tools.result import remarks
+
+    output.table(data["columns"], [["NULL" if cell is None else cell for cell in row] for row in data["rows"]])
+    for remark in remarks(data):
+        output.say(remark, "yellow")
+    if "sql" in data:
+        output.say(f"\n{data['sql']}", "dim")

@@ -61,9 +61,8 @@ def resolution(served: Served, ids: Sequence[str], question: str) -> Reply:
 
 
 def _nearest_ids(served: Served, id: str) -> list[str]:
-    graph, wanted = served.graph, id.casefold()
-    named = [t.id for t in graph.terms.values() if wanted in map(str.casefold, (t.name, *t.aliases))]
-    return named[:3] or nearest(id[:200], {*graph.terms, *graph.constraints, *graph.examples} - served.hidden)
+    graph = served.graph
+    return graph.terms_called(id)[:3] or nearest(id[:200], graph.terms)
 
 
 def _advice(near: list[str]) -> str:

@@ -21,7 +21,15 @@ MAX_CONVENTIONS = 12
 VALUES_ONLY = ("unknown_value",)
 
 
-def result(served: Served, source: str, sql: str, rules: Collection[str] = CHECKS, terms: Sequence[str] = ()) -> Reply:
+def result(
+    served: Served,
+    source: str,
+    sql: str,
+    rules: Collection[str] = CHECKS,
+    terms: Sequence[str] = (),
+    names: Sequence[str] = (),
+) -> Reply:
+    """`terms` are known to be in play. `names` head the columns, since an engine may fold or cut an alias."""
     try:
         found = served.query(source, sql)
     except QueryError as error:
@@ -31,7 +39,8 @@ def result(served: Served, source: str, sql: str, rules: Collection[str] = CHECK
     habits = conventions(query.graph, usage(sql, query.catalog), terms)[:MAX_CONVENTIONS]
     reminders = [{"node": rule.id, "message": rule_text(query.graph, rule)} for rule in habits]
     room = max(REPLY_LIMIT, ROW_CHARACTERS * served.config.limits.rows)
-    rows, lines = [], [_line(found.columns)]
+    columns = list(names or found.columns)
+    rows, lines = [], [_line(columns)]
     for row in found.rows:
         cells = [plain(value) for value in row]
         if (room := room - len(line := _line(cells)) - 1) < 0:
@@ -39,7 +48,7 @@ def result(served: Served, source: str, sql: str, rules: Collection[str] = CHECK
         rows.append(cells)
         lines.append(line)
     truncated = found.truncated or len(rows) < len(found.rows)
-    data = {"columns": list(found.columns), "rows": rows, "truncated": truncated}
+    data: dict[str, Any] = {"columns": columns, "rows": rows, "truncated": truncated}
     data |= {"warnings": warned, "conventions": reminders}
     return Reply("\n".join([*lines, *remarks(data)]), data)
 

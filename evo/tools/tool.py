@@ -27,5 +27,5 @@ class Tool:
     description: str = ""  # A built-in tool's comes from the tool layer.
 
 
-def parameters(required: Sequence[str], **properties: dict[str, Any]) -> dict[str, Any]:
+def parameters(required: Sequence[str], /, **properties: dict[str, Any]) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(required), "additionalProperties": False}

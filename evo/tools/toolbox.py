@@ -8,14 +8,16 @@ from typing import Any
 from evo.errors import EvoError, suggest
 from evo.ontology.defaults import DEFINITIONS_LIMIT, MANIFEST_LIMIT
 from evo.ontology.nodes import Description
-from evo.tools import browse, read, resolve, run_sql
+from evo.tools import browse, metric, read, resolve, run_sql
+from evo.tools.saved import saved_tools
 from evo.tools.served import Served
 from evo.tools.tool import Reply, Tool
 
 
 def standard_tools(served: Served) -> list[Tool]:
     """Must be quick, and must not depend on the content layer: a content patch leaves the prompt as it is."""
-    return [browse.TOOL, resolve.TOOL, run_sql.TOOL, *([read.TOOL] if read.offered(served) else [])]
+    reading = [read.TOOL] if read.offered(served) else []
+    return [browse.TOOL, resolve.TOOL, run_sql.TOOL, metric.TOOL, *reading, *saved_tools(served)]
 
 
 def manifest(served: Served) -> str:

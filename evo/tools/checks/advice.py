@@ -11,7 +11,6 @@ from sqlglot.optimizer.scope import Scope
 
 from evo.errors import QueryError, nearest
 from evo.ontology.names import Column, Table
-from evo.sources.source import matches
 from evo.sources.sql import quote, quote_table
 from evo.sources.usage import column_of, table_of
 from evo.tools.checks import reading
@@ -34,13 +33,8 @@ def advised(query: Query, error: QueryError) -> QueryError:
 
 def _names(query: Query, cause: str) -> Iterator[str]:
     """Only a name that the engine complains of is taken for unknown."""
-    source = query.served.sources[query.source]
-    catalog, hidden, dialect = source.catalog, source.config.hidden, query.dialect
-    visible = {
-        table: [table.column(name) for name in names if not matches(hidden, table, name)]
-        for table, names in catalog.columns.items()
-        if not matches(hidden, table)
-    }
+    catalog, dialect = query.served.sources[query.source].catalog, query.dialect
+    visible = {table: list(map(table.column, names)) for table, names in catalog.columns.items()}
 
     def blamed(name: str) -> bool:
         return bool(name and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", cause, re.IGNORECASE))

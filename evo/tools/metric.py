@@ -1,0 +1,44 @@
+"""`metric`: metrics by dimensions, compiled to SQL with no model."""
+
+from typing import Any
+
+from evo.tools.metrics.request import GRAINS, OPERATORS, Condition, Request
+from evo.tools.served import Served
+from evo.tools.tool import Reply, Tool, parameters
+
+
+def metric(served: Served, where: tuple[dict[str, Any], ...] = (), **arguments: Any) -> Reply:
+    from evo.tools.metrics.compiler import compile_request
+    from evo.tools.result import VALUES_ONLY, result
+
+    compiled = compile_request(served, Request(where=[Condition(**each) for each in where], **arguments))
+    reply = result(served, compiled.source, compiled.sql, VALUES_ONLY, compiled.terms, compiled.columns)
+    return Reply(f"{reply.text}\nSQL in {compiled.source}:\n{compiled.sql}", reply.data | {"sql": compiled.sql})
+
+
+def _ids(description: str) -> dict[str, Any]:
+    return {"type": "array", "items": {"type": "string"}, "maxItems": 30, "description": description}
+
+
+_SCALAR = ["string", "number", "boolean", "null"]
+_VALUE = {"type": [*_SCALAR, "array"], "items": {"type": _SCALAR}, "minItems": 1, "maxItems": 1000}
+_CONDITION = parameters(["term"], term={"type": "string"}, op={"enum": list(OPERATORS)}, value=_VALUE)
+TOOL = Tool(
+    "metric",
+    parameters(
+        ["metrics"],
+        metrics=_ids("Term ids. An entity is counted.") | {"minItems": 1},
+        by=_ids("Dimensions. An entity gives all its columns."),
+        where={
+            "type": "array",
+            "items": _CONDITION,
+            "maxItems": 30,
+            "description": "A filter term needs no op or value. An entity is matched by key or name.",
+        },
+        grain={"enum": list(GRAINS)},
+        order=_ids("Ids from metrics or by, each with an optional ' desc'."),
+        limit={"type": "integer", "minimum": 1, "maximum": 10**9},
+        via=_ids("Joins to take where two paths fit."),
+    ),
+    metric,
+)

@@ -1,0 +1,1 @@
+"""Compiling metrics to SQL that cannot count a row twice."""

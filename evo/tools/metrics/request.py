@@ -1,0 +1,28 @@
+"""What can be asked of `metric`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+GRAINS = ("day", "week", "month", "quarter", "year")
+OPERATORS = ("=", "!=", "<", "<=", ">", ">=", "like")
+
+
+@dataclass(frozen=True)
+class Condition:
+    """With no value, the term itself must hold. A list stands for any of its values."""
+
+    term: str
+    op: str = "="
+    value: Any = ...
+
+
+@dataclass(frozen=True)
+class Request:
+    metrics: Sequence[str]
+    by: Sequence[str] = ()
+    where: Sequence[Condition] = ()
+    grain: str | None = None
+    order: Sequence[str] = ()
+    limit: int | None = None
+    via: Sequence[str] = ()

@@ -1,0 +1,45 @@
+"""Saved queries: each one in the tool layer is a tool of its own."""
+
+from functools import partial
+from typing import Any
+
+from evo.ontology.nodes import Parameter, SavedQuery
+from evo.tools.served import Served
+from evo.tools.tool import Reply, Tool, parameters
+
+_SCHEMAS: dict[str, dict[str, Any]] = {
+    "text": {"type": "string"},
+    "integer": {"type": "integer"},
+    "number": {"type": "number"},
+    "boolean": {"type": "boolean"},
+    "date": {"type": "string", "format": "date"},
+}
+
+
+def saved_tools(served: Served) -> list[Tool]:
+    return [
+        Tool(
+            query.id,
+            parameters(
+                [each.name for each in query.parameters if each.default is None],
+                **{each.name: _schema(each) for each in query.parameters},
+            ),
+            partial(_run, query),
+            query.description.strip() or query.id,
+        )
+        for query in served.tool_layer.active(SavedQuery).values()
+    ]
+
+
+def _schema(parameter: Parameter) -> dict[str, Any]:
+    described = {"description": parameter.description} if parameter.description else {}
+    return _SCHEMAS[parameter.type] | described | ({} if parameter.default is None else {"default": parameter.default})
+
+
+def _run(query: SavedQuery, served: Served, /, **arguments: Any) -> Reply:
+    from evo.tools.binding import bound_query
+    from evo.tools.result import VALUES_ONLY, result
+
+    sql = bound_query(served, query, arguments)
+    reply = result(served, query.source, sql, VALUES_ONLY)
+    return Reply(reply.text, reply.data | {"sql": sql})
