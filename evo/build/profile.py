@@ -21,7 +21,7 @@ MAX_TEXT = 200  # Characters of a cell that are looked at.
 BATCH = 50  # Columns in one query: engines cap the size of a SELECT list and of a UNION.
 
 _DECLARED: tuple[tuple[Kind, str], ...] = (
-    ("other", r"\[|^(array|struct|map|row|union|json|xml|interval|geo|point|poly|bytea|variant)|blob|binary|range"),
+    ("other", r"\[|^(array|struct|map|row|union|json|xml|interval|geo|point|poly|bytea|variant|bit)|blob|binary|range"),
     ("boolean", r"^bool"),
     ("time", r"^(date|timestamp)"),
     ("integer", r"^(u?(tiny|small|medium|big|huge)?int(eger|\d+)?\b|(small|big)?serial|year)"),

@@ -24,6 +24,8 @@ def parse_query(sql: str, dialect: str) -> exp.Query:
     """The one statement in `sql`, if all that it does is read. The tree is shared: copy it before changing it."""
     if len(sql) > MAX_SQL_LENGTH:
         raise QueryError(f"The SQL is over {MAX_SQL_LENGTH:,} characters.", "Send a shorter query.")
+    if re.search("[\0\ud800-\udfff]", sql):
+        raise QueryError("The SQL holds a character that is not text.", "Remove it.")
     try:
         statements = [s for s in sqlglot.parse(sql, read=dialect) if s and not isinstance(s, exp.Semicolon)]
     except (SqlglotError, RecursionError) as error:

@@ -15,8 +15,10 @@ from sqlglot.tokens import Token, TokenType
 
 from evo.errors import QueryError
 
-# Where two touching tokens could be one to the engine: a comment's opening, or a prefix such as E'' or U&"".
-_JOINS = re.compile(r"""--|/\*|[\w&]['"]""")
+# Where two touching tokens could be one to the engine: a comment's opening, a prefix such as U&"", or a word.
+_JOINS = re.compile(r"""--|/\*|[\w&]['"]|\w\w""")
+_QUOTED = re.compile(r"""(?:\w|[Uu]&)?['"`]|\[.""", re.DOTALL)
+_NUMBER = re.compile(r"[\d_]+\.?[\d_]*(e[+-]?\d+)?|0x[\da-f]+|0b[01]+", re.IGNORECASE)
 
 
 class Edit(NamedTuple):
@@ -40,13 +42,20 @@ def unambiguous(sql: str, dialect: str) -> str:
         position = max(position, token.end + 1)
         if dialect == "mysql" and any(re.match(r"M?!", comment) for comment in token.comments):
             raise QueryError("MySQL would run what is in a `/*!` comment.", "Write it as plain SQL.")
-        if word.startswith("$") or (token.token_type == TokenType.NUMBER and "$" in word):
-            raise QueryError("Dollar quotes and parameters are not allowed.", "Put text in single quotes.")
         if token.token_type == TokenType.HINT:
-            text += " "
-        else:
-            text += f" {word}" if gap or _JOINS.fullmatch(text[-1:] + word[:1]) else word
+            word = " "
+        elif not _QUOTED.match(word):
+            word = _bare(word)
+        text += f" {word}" if gap or _JOINS.fullmatch(text[-1:] + word[:1]) else word
     return text.strip("; ")
+
+
+def _bare(word: str) -> str:
+    """Engines split these as sqlglot does not: `1e0FROM`, `\\NFROM`, a dollar quote, a zero-width space."""
+    word = " ".join(word.split())
+    if word[:1] in ("$", "\\") or not word.isprintable() or (word[:1].isdigit() and not _NUMBER.fullmatch(word)):
+        raise QueryError(f"{word[:40]!r} can be read in two ways.", "Quote a name, and put text in single quotes.")
+    return word
 
 
 def calls(tokens: list[Token]) -> set[str]:

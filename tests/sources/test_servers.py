@@ -171,8 +171,8 @@ def test_the_servers_own_sql_mode_does_not_change_how_text_is_read(shop):
 
 @only("postgres")
 def test_values_that_python_lacks_and_harmless_functions(shop):
-    sql = "SELECT 'infinity'::date, '{}'::jsonb, 1.10, random() < 2, pg_typeof(1)::text, DATE '2024-02-01'::text"
-    assert shop.open().query(sql).rows == [("infinity", "{}", Decimal("1.10"), True, "integer", "2024-02-01")]
+    sql = "SELECT 'infinity'::date, '{}'::jsonb, 1.10, random() < 2, pg_typeof(1)::text, 'a'::char(3)"
+    assert shop.open().query(sql).rows == [("infinity", "{}", Decimal("1.10"), True, "integer", "a")]
 
 
 @only("postgres")

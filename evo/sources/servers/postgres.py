@@ -75,6 +75,7 @@ class Link:
         self._db.read_only = True
         for name in ("json", "jsonb"):
             self._db.adapters.register_loader(name, TextLoader)
+        self._db.adapters.register_loader("bpchar", _UnpaddedLoader)
         for name in ("date", "time", "timestamp", "timestamptz", "interval"):
             self._db.adapters.register_loader(name, _TimeLoader)
 
@@ -119,6 +120,13 @@ class Link:
 
     def close(self) -> None:
         self._db.close()
+
+
+class _UnpaddedLoader(Loader):
+    """The spaces that fill a `char(n)` are no part of its value: PostgreSQL drops them to compare or to cast."""
+
+    def load(self, data: Any) -> str:
+        return bytes(data).decode().rstrip(" ")
 
 
 class _TimeLoader(Loader):
