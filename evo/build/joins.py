@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from evo.build.profile import ref, rows_of
 from evo.errors import QueryError
-from evo.ontology.names import Table, make_id
+from evo.ontology.names import Column, Table, make_id
 from evo.ontology.nodes import Cardinality, Evidence, Expect, Join, Node, Relation, Status
 from evo.sources.source import Source
 from evo.sources.sql import quote_table
@@ -24,6 +24,12 @@ class Link:
     def id(self, role: str) -> str:
         owner = self.table.column(self.columns[0]).id
         return f"{owner}:{role}.{make_id(*self.target.parts, *self.target_columns)}"
+
+    @property
+    def ends(self) -> frozenset[frozenset[Column]]:
+        """The same for a join whichever way round, and in whatever order, it is written."""
+        pairs = zip(self.columns, self.target_columns)
+        return frozenset(frozenset({self.table.column(a), self.target.column(b)}) for a, b in pairs)
 
     def reverse(self) -> "Link":
         return Link(self.target, self.target_columns, self.table, self.columns)

@@ -1,19 +1,24 @@
-"""Which columns look personal, by their names and their values. A wrong yes costs only a code list, so it leans to yes."""
+"""Which columns look personal, by their names and their values. It leans to yes, which costs only a code list."""
 
 import re
 from collections.abc import Sequence
 from typing import Any
 
-from evo.build.words import names_a_key, words
+from evo.build.words import names_a_key, vocabulary, words
 from evo.ontology.names import Column
 from evo.sources.protocol import SourceConfig
 from evo.sources.source import matches
 
-_PEOPLE = frozenset(
-    ["person", "user", "customer", "cust", "client", "member", "employee", "emp", "staff", "student", "pupil", "teacher", "instructor", "professor", "patient", "doctor", "physician", "nurse", "contact", "owner", "author", "manager", "mgr", "agent", "rep", "salesperson", "buyer", "seller", "guest", "visitor", "passenger", "driver", "player", "coach", "singer", "actor", "director", "candidate", "applicant", "lead", "subscriber", "donor", "tenant", "resident", "citizen", "voter", "recipient", "sender", "holder", "cardholder", "policyholder", "payee", "payer", "caller", "assignee", "reviewer", "parent", "guardian", "spouse", "child", "friend", "worker", "operator", "account", "kunde", "mitarbeiter", "cliente", "usuario", "empleado", "utilisateur", "kehu", "yonghu"]
+PEOPLE = vocabulary(
+    """person user customer cust client member employee emp staff student pupil teacher instructor professor
+    patient doctor physician nurse contact owner author manager mgr agent rep salesperson buyer seller guest
+    visitor passenger driver player coach singer actor director candidate applicant lead subscriber donor tenant
+    resident citizen voter recipient sender holder cardholder policyholder payee payer caller assignee reviewer
+    parent guardian spouse child friend worker operator account kunde mitarbeiter cliente usuario empleado
+    utilisateur kehu yonghu"""
 )
-_NAME = frozenset(["name", "nm", "nam", "nom", "nombre", "nome", "naam", "mingcheng"])
-_NAME_PARTS = frozenset(["first", "last", "middle", "given", "family", "full", "maiden", "sur", "nick", "fore", "legal", "display", "screen", "f", "l"])
+_NAME = vocabulary("name nm nam nom nombre nome naam mingcheng")
+_NAME_PARTS = vocabulary("first last middle given family full maiden sur nick fore legal display screen f l")
 _ALWAYS = re.compile(
     r"\b(e ?mail|mail|(tele|cell|mobile)?phone|tel|telefono?|fax|mobile|msisdn|addr|address|adresse|direccion|street"
     r"|strasse|ssn|social security|passport|iban|tax id|national id|(card|licen[cs]e|account) (number|no|num)|password"
@@ -21,9 +26,9 @@ _ALWAYS = re.compile(
     r"|nachname|prenom|apellido|xingming|(created|updated|modified|approved|closed|opened) by|assigned to)\b"
     r"|姓名|氏名|名前|电话|電話|手机|邮箱|地址|住所|身份证|生日"
 )
-_ABOUT_IT = frozenset(["type", "kind", "status", "flag", "verified", "count", "country", "state", "city", "domain", "provider", "opt", "is", "has"])
-_WHEREABOUTS = frozenset(["zip", "zipcode", "postal", "postcode", "postalcode", "lat", "latitude", "lon", "lng", "longitude"])
-_PROSE = frozenset(["note", "comment", "remark", "message", "body", "feedback", "memo", "bio", "review", "text", "complaint"])
+_ABOUT_IT = vocabulary("type kind status flag verified count country state city domain provider opt is has")
+_WHEREABOUTS = vocabulary("zip zipcode postal postcode postalcode lat latitude lon lng longitude")
+_PROSE = vocabulary("note comment remark message body feedback memo bio review text complaint")
 _IDENTIFYING = re.compile(
     r"[^\s@]+@[^\s@]+\.[^\W\d]{2,}"  # e-mail
     r"|(?<![\w.-])(\+\d[\d ().-]{7,}\d|\(?\d{3}\)?[ .-]{1,2}\d{3}[ .-]\d{4}|\d{3}-\d\d-\d{4})(?![\w-])"  # phone, SSN
@@ -31,8 +36,17 @@ _IDENTIFYING = re.compile(
     r"|^\d{1,3}(\.\d{1,3}){3}$"
     r"|^\d+\w? [\w .]+ (?i:st|street|ave|avenue|rd|road|lane|ln|drive|dr|blvd|way)\b"
 )
-_GIVEN_NAMES = frozenset(
-    ["aaron", "adam", "ahmed", "alan", "alex", "alexander", "ali", "alice", "amanda", "amy", "ana", "andrea", "andrew", "angela", "ann", "anna", "anne", "anthony", "barbara", "ben", "benjamin", "beth", "betty", "bob", "brian", "carlos", "carol", "catherine", "charles", "charlie", "chris", "christopher", "claire", "daniel", "dave", "david", "deborah", "diana", "donald", "donna", "edward", "elena", "elizabeth", "emily", "emma", "eric", "eva", "fatima", "frank", "fred", "gary", "george", "hannah", "hans", "helen", "henry", "ivan", "jack", "jacob", "james", "jane", "jason", "jean", "jeff", "jennifer", "jessica", "joe", "john", "jose", "joseph", "joshua", "juan", "julia", "julie", "karen", "kate", "kenneth", "kevin", "kim", "laura", "linda", "lisa", "lucas", "lucy", "luis", "luke", "margaret", "maria", "marie", "mark", "martin", "mary", "matthew", "melissa", "michael", "michelle", "mike", "mohammed", "muhammad", "nancy", "nicole", "olga", "oliver", "olivia", "omar", "patricia", "patrick", "paul", "pedro", "peter", "pierre", "priya", "rachel", "rahul", "rebecca", "richard", "robert", "ruth", "ryan", "sam", "samuel", "sandra", "sara", "sarah", "scott", "sharon", "sofia", "sophie", "stephen", "steve", "steven", "susan", "thomas", "tim", "timothy", "tom", "wei", "william", "yuki", "smith", "johnson", "williams", "jones", "garcia", "miller", "davis", "rodriguez", "martinez", "wilson", "anderson", "taylor", "lee", "wang", "chen"]
+_GIVEN_NAMES = vocabulary(
+    """aaron adam ahmed alan alex alexander ali alice amanda amy ana andrea andrew angela ann anna anne anthony
+    barbara ben benjamin beth betty bob brian carlos carol catherine charles charlie chris christopher claire
+    daniel dave david deborah diana donald donna edward elena elizabeth emily emma eric eva fatima frank fred
+    gary george hannah hans helen henry ivan jack jacob james jane jason jean jeff jennifer jessica joe john
+    jose joseph joshua juan julia julie karen kate kenneth kevin kim laura linda lisa lucas lucy luis luke
+    margaret maria marie mark martin mary matthew melissa michael michelle mike mohammed muhammad nancy nicole
+    olga oliver olivia omar patricia patrick paul pedro peter pierre priya rachel rahul rebecca richard robert
+    ruth ryan sam samuel sandra sara sarah scott sharon sofia sophie stephen steve steven susan thomas tim
+    timothy tom wei william yuki smith johnson williams jones garcia miller davis rodriguez martinez wilson
+    anderson taylor lee wang chen"""
 )
 
 
@@ -43,26 +57,34 @@ def decided(config: SourceConfig, column: Column) -> bool | None:
     return False if matches(config.public, *column) else None
 
 
+def is_personal(config: SourceConfig, column: Column, values: Sequence[Any] = (), known: bool | None = None) -> bool:
+    """evo.yaml decides first, then what is `known` from the ontology, then the detector."""
+    choice = decided(config, column)
+    return choice if choice is not None else known if known is not None else looks_personal(column, values)
+
+
 def looks_personal(column: Column, values: Sequence[Any] = ()) -> bool:
     """`values` are some of the column's different values. Without any, the name alone decides."""
     texts = [value.strip() for value in values if isinstance(value, str) and value.strip()]
-    return _named_so(column, textual=bool(texts) or not values) or (bool(texts) and _held_so(texts))
+    worded = not values or any(not re.fullmatch(r"\S*\d\S*", text) for text in texts)
+    return _named_so(column, worded) or (bool(texts) and _held_so(texts))
 
 
-def _named_so(column: Column, textual: bool) -> bool:
+def _named_so(column: Column, worded: bool) -> bool:
+    """`worded` is false for a column of numbers or ids, such as a `customer` that points at another table."""
     own, table = words(column.name), set(words(column.table.name))
     if not own or (len(own) > 1 and _ABOUT_IT & {own[0], own[-1]}):
         return False
     if found := _ALWAYS.search(" ".join(own)):
-        return textual or own[-1] != "id" or found[0].endswith("id")
+        return worded or own[-1] != "id" or found[0].endswith("id")
     if _WHEREABOUTS & set(own):
-        return bool(table & _PEOPLE)
-    if not textual or names_a_key(column.name):
+        return bool({*table, *own} & (PEOPLE | {"billing", "shipping", "home", "delivery"}))
+    if not worded or names_a_key(column.name):
         return False
     if _NAME & set(own):
         rest = set(own) - _NAME
-        return bool(rest & (_PEOPLE | _NAME_PARTS) or (table & _PEOPLE and rest <= table))
-    return own[-1] in _PEOPLE or own[-1] in _PROSE
+        return bool(rest & (PEOPLE | _NAME_PARTS) or (table & PEOPLE and rest <= table))
+    return own[-1] in PEOPLE or own[-1] in _PROSE
 
 
 def _held_so(texts: list[str]) -> bool:

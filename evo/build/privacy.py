@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from evo.build.personal import decided, looks_personal
+from evo.build.personal import is_personal
 from evo.build.profile import MAX_TEXT, as_text, peek, ref
 from evo.errors import QueryError, UnreachableError
 from evo.ontology.names import Column
@@ -34,14 +34,11 @@ class Privacy:
     def personal(self, name: str) -> frozenset[Column]:
         """The personal columns of a source. One that no probe has seen is judged by its name."""
         if name not in self._personal:
-            source, flags = self._sources[name], self._flags
-
-            def judge(column: Column) -> bool:
-                choice = decided(source.config, column)
-                return choice if choice is not None else flags[column] if column in flags else looks_personal(column)
-
+            source = self._sources[name]
             listed = (table.column(column) for table, names in source.catalog.columns.items() for column in names)
-            self._personal[name] = frozenset(filter(judge, listed))
+            self._personal[name] = frozenset(
+                c for c in listed if is_personal(source.config, c, known=self._flags.get(c))
+            )
         return self._personal[name]
 
     def leaks(self, edits: Iterable[Edit]) -> dict[str, Column]:
@@ -173,9 +170,10 @@ def personal_questions(questions: Sequence[Question], sources: Sources) -> dict[
 
 
 def _detect(source: Source) -> list[Column]:
-    columns = (column for info in source.tables() for column in peek(source, info).columns.values())
-    choices = ((column, decided(source.config, column.column)) for column in columns if column.head)
-    return [c.column for c, choice in choices if choice or (choice is None and looks_personal(c.column, c.seen))]
+    tables = (peek(source, info) for info in source.tables() if not info.documents)
+    return [
+        c.column for t in tables for c in t.columns.values() if c.head and is_personal(source.config, c.column, c.seen)
+    ]
 
 
 def _literals(sql: str) -> set[str]:

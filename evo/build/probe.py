@@ -1,16 +1,17 @@
-"""`evo probe`: from the sources' tables to one patch."""
+"""`evo probe`: from what the sources hold to one patch, and what the user should know about it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from evo.build.admit import admit
-from evo.build.joins import measure_join
-from evo.build.keys import find_key
-from evo.build.personal import decided, looks_personal
-from evo.build.profile import profile_table
-from evo.build.tables import table_nodes
+from evo.build.admit import OUTRANKED, admit
+from evo.build.profile import query_count
+from evo.build.survey import Survey, chosen, survey
+from evo.build.words import may_name_a_key
+from evo.errors import EvoError, UnreachableError, suggest
+from evo.ontology.names import Table
+from evo.ontology.nodes import Mapping, Node
 from evo.ontology.patch import Patch
-from evo.sources.source import matches
+from evo.sources.protocol import UnsettledError
 from evo.workspace.revision import Revision
 from evo.workspace.workspace import Workspace
 
@@ -19,7 +20,17 @@ from evo.workspace.workspace import Workspace
 class Probed:
     revision: Revision
     patch: Patch
-    ungrounded: list[str] = field(default_factory=list)
+    tables: list[Table] = field(default_factory=list)  # Those that were read.
+    warnings: list[str] = field(default_factory=list)
+    unreachable: list[str] = field(default_factory=list)  # Sources. Their nodes are left as they were.
+
+
+@dataclass(frozen=True)
+class Plan:
+    source: str
+    tables: int
+    columns: int
+    queries: int
 
 
 def probe(
@@ -29,26 +40,94 @@ def probe(
     only: Sequence[str] = (),
     report: Callable[[str], None] = lambda _: None,
 ) -> Probed:
-    sources, patches = workspace.sources(revision.config), []
-    for source in sources.values():
-        infos = source.tables()
-        for info in (info for info in infos if not only or matches(tuple(only), info.table)):
-            report(f"{source.name}: {info.table}")
-            profile = profile_table(source, info)
-            for column in profile.columns.values():
-                choice = decided(source.config, column.column)
-                column.personal = looks_personal(column.column, column.seen) if choice is None else choice
-            profile.key = find_key(source, profile)
-            joined = {name for key in info.foreign_keys for name in key.columns}
-            nodes = list(table_nodes(profile, source.dialect, joined, revision.ontology))
-            for key in info.foreign_keys:
-                if target := source.catalog.table(key.target.name, key.target.schema, key.target.catalog):
-                    nodes += (
-                        measure_join(source, info.table, key.columns, target, key.target_columns)
-                        if key.target_columns
-                        else []
-                    )
-            patches.append(Patch.put(revision.ontology, nodes, (source.name, *info.table.parts)))
-    patch = Patch.join(patches)
+    """`only` holds patterns over `table`, `schema.table` or `source.table`, or a source's name."""
+    sources, before = workspace.sources(revision.config), revision.ontology
+    surveys: list[Survey] = []
+    lost: dict[str, UnreachableError] = {}
+    for name in sources:
+        try:
+            surveys.append(survey(sources[name], revision, only, report))
+        except UnreachableError as error:
+            lost[name] = error
+            if isinstance(error, UnsettledError) or len(lost) == len(sources):
+                raise
+    stale = [node for each in surveys for node in _no_longer_found(revision, each)]
+    if only and not stale and not lost and not any(each.chosen for each in surveys):
+        raise _no_match(only, [table for each in surveys for table in each.tables])
+    found = (Patch.put(before, _wanted(revision, nodes), home) for each in surveys for home, nodes in each.files)
+    patch = Patch.join([Patch.remove(stale), *found])
+    report("Writing the ontology")
     admitted = admit(revision, patch, "probe", sources, measured={edit.node.id for edit in patch})
-    return Probed(admitted.revision, admitted.patch)
+    warnings = [
+        f"The source `{name}` cannot be reached, and was left as it was: {error}" for name, error in lost.items()
+    ]
+    warnings += [text for each in surveys for text in (*each.warnings, *_hanging(admitted.revision, each))]
+    warnings += [f"`{id}` was left out. {reason}" for id, reason in admitted.refused if reason != OUTRANKED]
+    tables = [table for each in surveys for table in each.probed]
+    return Probed(admitted.revision, admitted.patch, tables, warnings, list(lost))
+
+
+def plan(workspace: Workspace, revision: Revision, only: Sequence[str] = ()) -> list[Plan]:
+    """What a probe would take, from the sources' catalogs alone."""
+    plans, known = [], []
+    for source in workspace.sources(revision.config).values():
+        visible = source.tables()
+        infos = [info for info in visible if chosen(only, info.table)]
+        columns = [column for info in infos for column in info.columns]
+        # Beside the profile, about one query for each key or join. Oddities add a few that only the data can tell.
+        queries = sum(map(query_count, infos)) + sum(may_name_a_key(column.name) for column in columns)
+        plans.append(Plan(source.name, len(infos), len(columns), queries))
+        known += [info.table for info in visible]
+    if only and not any(each.tables for each in plans):
+        raise _no_match(only, known)
+    return plans
+
+
+def _no_match(only: Sequence[str], tables: list[Table]) -> EvoError:
+    return EvoError(f"No table matches --only {', '.join(only)}.", suggest(only[0], {str(table) for table in tables}))
+
+
+def _owners(id: str) -> tuple[str, str]:
+    """The ids of the column or the table that a generated node belongs to, and of the table in case it is a column."""
+    owner = id.partition(":")[0]
+    is_passage = "#" in owner
+    return owner, "" if is_passage else owner.rpartition(".")[0]
+
+
+def _wanted(revision: Revision, nodes: list[Node]) -> Iterator[Node]:
+    """Nothing new is said of a table or a column whose term a person has deleted or rejected."""
+
+    def dismissed(id: str) -> bool:
+        term = revision.ontology.get(id)
+        return term.status == "rejected" if term else ("content", id) in revision.lock.stamps
+
+    return (node for node in nodes if revision.ontology.get(node.id) or not any(map(dismissed, _owners(node.id))))
+
+
+def _no_longer_found(revision: Revision, survey: Survey) -> Iterator[Node]:
+    """What an earlier probe wrote of the tables that were read or are gone, and this one did not."""
+    written = {node.id for _, nodes in survey.files for node in nodes}
+    gone = {table.id for table in survey.gone}
+    settled = gone | {table.id for table in survey.probed}
+    if survey.passages:
+        mappings = revision.ontology.all(Mapping).values()
+        settled |= {m.term for m in mappings if m.source == survey.source and m.id == f"{m.term}:passage"}
+    for node in revision.ontology:
+        if node.layer != "content" or node.id in written or revision.lock.creator(node.key) != "probe":
+            continue
+        if (not settled.isdisjoint(_owners(node.id)) and _owners(node.id)[0] not in survey.unsettled) or (
+            gone and any(_owners(target)[0] in gone for _, target, _ in node.references())
+        ):
+            yield node
+
+
+def _hanging(revision: Revision, survey: Survey) -> Iterator[str]:
+    """What others wrote about tables and columns that are gone. It is theirs to move or to delete."""
+    for node in revision.ontology if survey.vanished else ():
+        about = [node.id, *(target for _, target, _ in node.references())]
+        if isinstance(node, Mapping):
+            about += [node.place.column(node.column).id, node.place.id]
+        name = next((survey.vanished[id] for id in about if id in survey.vanished), "")
+        if name and set(revision.lock.writers(node).values()) != {"probe"}:
+            place = revision.places[node.key]
+            yield f"{place.file}:{place.line}: `{node.id}` is about {name}, which is gone. Move it or delete it."

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import cached_property
 from typing import Any, Literal
 
 from evo.errors import QueryError
@@ -19,7 +20,9 @@ PEEK_ROWS = 200
 MAX_CODES = 30
 MAX_TEXT = 200  # Characters of a cell that are looked at.
 BATCH = 50  # Columns in one query: engines cap the size of a SELECT list and of a UNION.
+STAND_INS = ("", "-", "--", "?", "n/a", "na", "#n/a", "null", "(null)", "\\n", "none", "nan", "unknown", "undefined")
 
+_NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+|\d{1,3}(,\d{3})+(\.\d+)?)")
 _DECLARED: tuple[tuple[Kind, str], ...] = (
     ("other", r"\[|^(array|struct|map|row|union|json|xml|interval|geo|point|poly|bytea|variant|bit)|blob|binary|range"),
     ("boolean", r"^bool"),
@@ -61,6 +64,14 @@ class ColumnProfile:
     def seen(self) -> list[Any]:
         return list(dict.fromkeys([*self.head, *self.common]))
 
+    @cached_property
+    def numeric(self) -> bool:
+        """Whether it holds numbers, if only as text."""
+        if self.kind != "text":
+            return self.kind in ("integer", "number")
+        texts = [text for value in self.seen if (text := str(value).strip()).lower() not in STAND_INS]
+        return bool(texts) and all(_NUMBER.fullmatch(text) for text in texts)
+
 
 @dataclass
 class TableProfile:
@@ -95,10 +106,15 @@ def rows_of(source: Source, table: Table, sampled: bool, columns: Sequence[str])
     return f"(SELECT {listed} FROM {name} t LIMIT {source.config.sample_rows})" if sampled else name
 
 
+def outline(info: TableInfo) -> TableProfile:
+    """What is known of a table without reading it."""
+    columns = {c.name: ColumnProfile(info.table.column(c.name), c, _declared_kind(c.type)) for c in info.columns}
+    return TableProfile(info, columns, key=info.primary_key)
+
+
 def peek(source: Source, info: TableInfo) -> TableProfile:
     """Each column's kind and first values."""
-    columns = {c.name: ColumnProfile(info.table.column(c.name), c, _declared_kind(c.type)) for c in info.columns}
-    profile, dialect = TableProfile(info, columns), source.dialect
+    profile, dialect = outline(info), source.dialect
 
     def cell(column: ColumnProfile) -> str:
         name = ref(column.name, dialect)
@@ -112,7 +128,7 @@ def peek(source: Source, info: TableInfo) -> TableProfile:
             column.head = [value for value in values if value is not None]
             column.kind = _held_kind(column) if dialect == "sqlite" and column.head else column.kind
 
-    _in_batches(profile, [column for column in columns.values() if column.kind != "other"], read)
+    _in_batches(profile, [column for column in profile.columns.values() if column.kind != "other"], read)
     return profile
 
 
@@ -171,6 +187,8 @@ def _measures(column: ColumnProfile, dialect: str) -> Iterator[tuple[str, str]]:
         yield "padded", f"COUNT(CASE WHEN LENGTH(TRIM({name})) BETWEEN 1 AND LENGTH({name}) - 1 THEN 1 END)"
     if column.kind != "other":
         yield "distinct", f"COUNT(DISTINCT {name})"
+    if column.kind == "text":
+        yield "low", f"SUBSTR(MIN({name}), 1, {MAX_TEXT})"
     if column.kind in ("integer", "number", "time"):
         yield "low", f"MIN({name})"
         yield "high", f"MAX({name})"

@@ -4,20 +4,21 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from evo.build.profile import MAX_CODES, ColumnProfile, TableProfile, ref
-from evo.build.words import humanize, names_a_key, words
+from evo.build.units import is_stamp
+from evo.build.words import humanize, names_a_key, vocabulary, words
 from evo.ontology.model import Ontology
 from evo.ontology.nodes import Constraint, Evidence, Expect, Mapping, Node, Term
 from evo.sources.cells import plain
 from evo.sources.sql import quote_table
 
 MAX_CODE_LENGTH = 60
-_CODED = frozenset(
-    ["status", "state", "st", "type", "typ", "kind", "code", "cd", "flag", "flg", "class", "category", "cat", "tier", "level", "priority", "is", "has"]
-)
-_LABELS = _CODED | frozenset(["year", "yr", "month", "quarter", "week", "day", "zip", "zipcode", "postcode", "phone", "version", "rank"])
+_CODED = vocabulary("status state st type typ kind code cd flag flg class category cat tier level priority is has")
+_LABELS = _CODED | vocabulary("year yr month quarter week day zip zipcode postcode phone version rank")
 
 
-def table_nodes(profile: TableProfile, dialect: str, joined: Collection[str], before: Ontology) -> Iterator[Node]:
+def table_nodes(
+    profile: TableProfile, dialect: str, joined: Collection[str], aliases: dict[str, str], before: Ontology
+) -> Iterator[Node]:
     """`joined` names the columns that point at other rows, and so are neither measures nor codes."""
     table = profile.table
     rows = f"{quote_table(table, dialect)} t"
@@ -51,11 +52,12 @@ def table_nodes(profile: TableProfile, dialect: str, joined: Collection[str], be
         yield Evidence(id=unique, source=table.source, query=query, expect=Expect(unique=True))
     for name, column in profile.columns.items():
         id, identifies = column.column.id, name in joined or name in profile.key or names_a_key(name)
-        codes = None if name in joined and column.kind != "text" else _codes(column, profile, dialect, before)
+        codes = None if name in joined else _codes(column, profile, dialect, before)
         yield Term(
             id=id,
             kind="measure" if _adds_up(column) and not identifies else "dimension",
             name=humanize(name),
+            aliases=(aliases[name],) if words(aliases.get(name, name)) != words(name) else (),
             definition=_definition(column.info.comment, name),
         )
         yield Mapping(
@@ -78,7 +80,11 @@ def _definition(comment: str, name: str) -> str:
 def _adds_up(column: ColumnProfile) -> bool:
     parts = words(column.name)
     label = bool(parts) and (parts[-1] in _LABELS or parts[0] in ("is", "has", "year"))
-    return column.kind in ("integer", "number") and not label and not column.personal
+    return column.numeric and not label and not column.personal and not is_stamp(column) and not _is_flag(column)
+
+
+def _is_flag(column: ColumnProfile) -> bool:
+    return column.filled >= 10 and set(column.common) == {0, 1}
 
 
 def _codes(column: ColumnProfile, profile: TableProfile, dialect: str, before: Ontology) -> Evidence | None:
@@ -101,12 +107,10 @@ def _codes(column: ColumnProfile, profile: TableProfile, dialect: str, before: O
 
 
 def _is_coded(column: ColumnProfile) -> bool:
-    said = bool(_CODED & set(words(column.name)))
+    said = bool(_CODED & set(words(column.name))) or _is_flag(column)
     if column.kind == "integer" and not said:
         return False
-    if not said and (
-        names_a_key(column.name)
-        or all(str(value)[:1].isdigit() and not any(c.isalpha() for c in str(value)) for value in column.common)
-    ):
+    dates_or_numbers = all(not any(char.isalpha() for char in str(value)) for value in column.common)
+    if not said and (names_a_key(column.name) or dates_or_numbers):
         return False
     return column.filled >= (1.5 if said else 3) * column.distinct

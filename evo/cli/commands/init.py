@@ -21,6 +21,7 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Make a workspace here, or add sources and questions to it."""
+    from evo.build.privacy import personal_questions
     from evo.sources.protocol import SourceConfig
     from evo.workspace.create import Request, initialize
 
@@ -32,11 +33,19 @@ def command(
     splits = Counter(question.split for question in created.revision.questions)
     for text in created.notes:
         output.note(text, "yellow")
+    personal = personal_questions(created.added, created.workspace.sources(created.revision.config))
+    if personal:
+        output.note("The workload is committed as given, and these questions hold a personal value:", "yellow")
+        for id, column in list(personal.items())[:20]:
+            output.note(f"  {id}: from {column}")
+        if len(personal) > 20:
+            output.note(f"  and {len(personal) - 20:,} more, which --json lists")
     if as_json:
         questions = {split: splits[split] for split in ("build", "gate", "test")}  # type: ignore[index]
         listed = [{"name": name, "tables": tables} for name, tables in created.tables.items()]
         return output.emit(
             {"sources": listed, "questions": questions, "added": len(created.added), "notes": created.notes}
+            | {"personal_questions": list(personal)}
         )
     for name, tables in created.tables.items():
         output.say(f"Source {name}: {output.count(tables, 'table')}")

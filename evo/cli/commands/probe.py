@@ -1,25 +1,91 @@
-from typing import Annotated
+from collections import Counter
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from evo.cli import options, output
 from evo.cli.options import Json
 
+if TYPE_CHECKING:
+    from evo.build.probe import Plan
+    from evo.ontology.model import Ontology
+
 
 def command(
+    only: Annotated[
+        list[str] | None, typer.Option(metavar="PATTERN", help="Probe only these tables or sources.")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Count the tables and queries, and read no rows.")] = False,
     commit: Annotated[bool, typer.Option("--commit", help="Commit the workspace's files, and nothing else.")] = False,
     as_json: Json = False,
 ) -> None:
     """Build or refresh the ontology from the data."""
-    from evo.build.probe import probe
+    from evo.build.gaps import ungrounded
+    from evo.build.probe import plan, probe
+    from evo.tools import values
 
     workspace = options.workspace()
+    if dry_run:
+        return _show_plan(plan(workspace, workspace.at(), only or ()), as_json)
     with workspace.exclusive():
         old = workspace.at()
         with output.progress() as report:
-            probed = probe(workspace, old, report=report)
-        workspace.write(old, probed.revision)
-        made = workspace.git.commit_workspace("Probe the sources") if commit else None
+            probed = probe(workspace, old, only=only or (), report=report)
+            workspace.write(old, probed.revision)
+            report("Indexing stored values")
+            values.rebuild(workspace, probed.revision)
+        changes = Counter(edit.action for edit in probed.patch)
+        changed = {"added": changes["add"], "changed": changes["change"], "removed": changes["remove"]}
+        summary = ", ".join(f"{number:,} {verb}" for verb, number in changed.items() if number) or "none changed"
+        message = f"Probe {output.count(len(probed.tables), 'table')}\n\nNodes: {summary}."
+        made = workspace.git.commit_workspace(message) if commit else None
+    found, missing = _found(probed.revision.ontology), ungrounded(workspace, probed.revision)
+    for text in probed.warnings:
+        output.note(text, "yellow")
     if as_json:
-        return output.emit({"changes": len(probed.patch), "commit": made})
-    return output.say(f"{output.count(len(probed.patch), 'node')} changed.")
+        rest = {"ungrounded": missing, "warnings": probed.warnings, "commit": made}
+        output.emit({"probed": len(probed.tables), "found": found, "nodes": changed} | rest)
+    else:
+        output.say(f"Probed {output.count(len(probed.tables), 'table')}. Nodes: {summary}.")
+        listed = (output.count(number, name.replace("_", " ")[:-1]) for name, number in found.items() if number)
+        output.say(f"The ontology has {', '.join(listed) or 'nothing yet'}.")
+        if missing:
+            output.say(f"Words of the questions that nothing grounds yet: {', '.join(missing)}")
+        if found["observations"] or found["draft_joins"]:
+            output.say("To review: evo show findings, evo show joins", "dim")
+        if made:
+            output.say(f"Committed as {made[:7]}.")
+        output.say("Next: evo evolve" if probed.revision.questions else "Next: evo browse WORDS, or evo serve", "bold")
+    if probed.unreachable:
+        raise typer.Exit(1)
+    return None
+
+
+def _found(ontology: "Ontology") -> dict[str, int]:
+    from evo.ontology.nodes import Constraint, Evidence, Mapping, Relation, Term
+
+    mappings = ontology.active(Mapping).values()
+    kinds = Counter[str](node.kind for family in (Term, Constraint) for node in ontology.active(family).values())  # type: ignore[attr-defined]
+    joins = Counter(relation.status for relation in ontology.all(Relation).values() if relation.join)
+    return {
+        "tables": kinds["entity"],
+        "columns": len({(mapping.place, mapping.column) for mapping in mappings if mapping.column}),
+        "personal_columns": sum(mapping.personal for mapping in mappings),
+        "keys": kinds["grain"],
+        "joins": joins["active"],
+        "draft_joins": joins["draft"],
+        "code_lists": sum(bool(e.expect.codes or e.expect.contains) for e in ontology.active(Evidence).values()),
+        "concepts": kinds["filter"] + kinds["metric"] + kinds["concept"],
+        "observations": kinds["observation"],
+    }
+
+
+def _show_plan(plans: "list[Plan]", as_json: bool) -> None:
+    if as_json:
+        totals = {name: sum(getattr(plan, name) for plan in plans) for name in ("tables", "columns", "queries")}
+        return output.emit(totals | {"sources": [asdict(plan) for plan in plans]})
+    for plan in plans:
+        sizes = f"{output.count(plan.tables, 'table')}, {output.count(plan.columns, 'column')}"
+        output.say(f"Source {plan.source}: {sizes}, about {output.count(plan.queries, 'query', 'queries')}")
+    return None
