@@ -8,7 +8,7 @@ from evo.errors import EvoError
 from evo.evolve.branch import BASE_TRAILER, ROUND_TRAILER, Branch
 from evo.ontology.patch import ConflictError
 from evo.workspace.git import GitError, Repository
-from evo.workspace.ledger import Record, branch_of, branch_tip, records
+from evo.workspace.ledger import ROUNDS, Record, branch_of, branch_tip, records
 from evo.workspace.revision import Revision
 from evo.workspace.workspace import Workspace
 
@@ -36,7 +36,8 @@ def open_branch(
     trailer = f"--format=%(trailers:key={BASE_TRAILER},valueonly)"
     named = git.run("log", "-1", "--first-parent", f"--grep=^{BASE_TRAILER}: ", trailer, tip).strip()
     base = git.find(named) if named else None
-    if fork and git.files(fork) == git.files(head):
+    # A squash merge and its revert leave the files as they were, but show in the ledger's history.
+    if fork and git.files(fork) == git.files(head) and not git.ever_touched(ROUNDS, f"{fork}..{head}"):
         return Branch(workspace, backbone, *((head, head) if fork == tip else (tip, base or fork)))
 
     branch, old = Branch(workspace, backbone, head, head), workspace.at(tip)
@@ -83,7 +84,7 @@ def _carry(
 ) -> None:
     if record.verdict != "accept":
         branch.add(record, _candidate(branch.revision, record) if record.verdict != "undone" else None)
-    elif not git.run("log", "-1", "--full-history", "--format=%H", branch.base, "--", git.prefix + record.path):
+    elif not git.ever_touched(record.path, branch.base):
         regate(branch, record)
     elif (candidate := _candidate(branch.revision, record)) and not branch.revision.changes_to(candidate):
         branch.add(record, None)  # Only its record was deleted.

@@ -91,6 +91,9 @@ class Repository:
     def is_ancestor(self, older: str, newer: str) -> bool:
         return self.ask("merge-base", "--is-ancestor", older, newer) is not None
 
+    def ever_touched(self, path: str, commits: str) -> bool:
+        return bool(self.run("rev-list", "-1", "--full-history", commits, "--", self.prefix + path))
+
     def paths(self, names: Sequence[str] = OWNED) -> list[str]:
         return [self.prefix + name for name in names]
 

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from evo.errors import EvoError
@@ -21,7 +22,7 @@ def edit_lists(raw: bytes, changes: Changes, file: str) -> bytes:
             text = _as_blocks(text, changes)
             data = load(text, file) or {}
         edited = _splice(text, data, changes)
-        _confirm(data, load(edited, file) or {}, changes, file)
+        _confirm(data, edited, changes, file)
         return edited
 
     return _keeping_line_ends(raw, file, edit)
@@ -141,9 +142,16 @@ def _ruamel() -> Any:
     return editor
 
 
-def _confirm(before: Any, after: Any, changes: Changes, file: str) -> None:
-    for name in (before.keys() | changes.keys()) - {"version"}:
-        old, new = ({str(item.get("id")): item for item in side.get(name) or ()} for side in (before, after))
-        if new != {id: item for id, item in (old | changes.get(name, {})).items() if item}:
-            fix = "Write its items without anchors or aliases, and run again."
-            raise EvoError(f"`{name}` cannot be edited without changing something else.", fix, file=file)
+def _confirm(before: Any, edited: str, changes: Changes, file: str) -> None:
+    def by_id(data: Any, name: str) -> dict[str, Any]:
+        return {str(item.get("id")): item for item in data.get(name) or ()}
+
+    def wanted(name: str) -> dict[str, Any]:
+        return {id: item for id, item in (by_id(before, name) | changes.get(name, {})).items() if item}
+
+    with suppress(EvoError):
+        after = load(edited, file) or {}
+        if all(by_id(after, name) == wanted(name) for name in (before.keys() | changes.keys()) - {"version"}):
+            return
+    fix = "Write its items without anchors or aliases, and run again."
+    raise EvoError("It cannot be edited without changing something else.", fix, file=file)

@@ -122,7 +122,7 @@ class _Builder:
                 value = holder
                 value.end = end = (event.end_mark.line, event.end_mark.column) if value.flow else end
                 line = value.start[0] + 1
-                if type(value) is Fields and "<<" in value:
+                if type(value) is Fields and isinstance(value.get("<<"), dict | list):
                     self._merge(value)
                 holder, key, anchor, before = stack.pop()
                 if anchor:
