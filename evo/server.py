@@ -21,6 +21,7 @@ from evo.tools.toolbox import Toolbox
 
 MANIFEST_URI = "evo://manifest"
 PARALLEL_CALLS = 16
+WATCH_SECONDS = 1
 Observer = Callable[[str, dict[str, Any], Reply], None]
 
 
@@ -56,45 +57,54 @@ class Current:
 
 
 def serve(current: Current, observe: Observer) -> None:
-    anyio.run(_serve, current, observe)
+    try:
+        anyio.run(_serve, current, observe)
+    except* ConnectionError:  # The client has gone without waiting for its replies.
+        pass
 
 
 async def _serve(current: Current, observe: Observer) -> None:
     bus, limiter = InMemorySubscriptionBus(), anyio.CapacityLimiter(PARALLEL_CALLS)
-    announced = _definitions(current.last_good)
+    announced, session = _definitions(current.last_good), None
 
-    def answer(name: str, arguments: dict[str, Any]) -> Reply:
+    def answer(name: str, arguments: dict[str, Any], stop: threading.Event) -> Reply:
         try:
             reply = current.toolbox().call(name, arguments)
         except (EvoError, OSError) as error:
             reply = Reply(str(error), is_error=True)
-        observe(name, arguments, reply)
+        if not stop.is_set():
+            observe(name, arguments, reply)
         return reply
 
     async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
-        nonlocal announced
         cancelled.set(stop := threading.Event())
-        before = current.last_good
         try:
-            arguments = params.name, params.arguments or {}
+            arguments = params.name, params.arguments or {}, stop
             reply = await anyio.to_thread.run_sync(answer, *arguments, abandon_on_cancel=True, limiter=limiter)
         finally:
             stop.set()
-        if current.last_good is not before and (now := _definitions(current.last_good)) != announced:
-            announced = now
-            await bus.publish(ToolsListChanged())  # New clients listen on the bus, and old ones on the session.
-            await context.session.send_tool_list_changed()
         return wire.result(reply)
+
+    async def announce_changes() -> None:
+        """A client cannot call a tool that it has not heard of, so this does not wait for a call."""
+        nonlocal announced
+        while True:
+            await anyio.sleep(WATCH_SECONDS)
+            if (now := _definitions(await newest())) != announced:
+                announced = now
+                await bus.publish(ToolsListChanged())  # New clients listen on the bus, and old ones on the session.
+                if session:
+                    await session.send_tool_list_changed()
 
     async def newest() -> Toolbox:
         try:
             return await anyio.to_thread.run_sync(current.toolbox)
-        except EvoError:  # The tools stay listed, and each call says what is broken.
+        except (EvoError, OSError):  # The tools stay listed, and each call says what is broken.
             return current.last_good
 
     async def list_tools(context: Any, params: Any) -> types.ListToolsResult:
-        nonlocal announced
-        announced = _definitions(await newest())
+        nonlocal announced, session
+        announced, session = _definitions(await newest()), context.session
         return types.ListToolsResult(tools=announced)
 
     async def list_resources(context: Any, params: Any) -> types.ListResourcesResult:
@@ -117,10 +127,12 @@ async def _serve(current: Current, observe: Observer) -> None:
         on_read_resource=read_resource,
         on_subscriptions_listen=ListenHandler(bus),
     )
-    async with stdio_server() as (incoming, outgoing):
+    async with stdio_server() as (incoming, outgoing), anyio.create_task_group() as group:
+        group.start_soon(announce_changes)
         await server.run(
             incoming, outgoing, server.create_initialization_options(NotificationOptions(tools_changed=True))
         )
+        group.cancel_scope.cancel()
 
 
 def _definitions(toolbox: Toolbox) -> list[types.Tool]:

@@ -43,10 +43,12 @@ class PassingError(Exception):
 
 def send(model: str, api_base: str | None, messages: list[Message], tools: list[Message], seconds: float) -> Completion:
     litellm = _litellm()
+    options: dict[str, Any] = {"api_base": api_base, "timeout": seconds, "max_retries": 0}
+    # Each turn sends the last one again, and Anthropic discounts that only when asked. Asking costs a little.
+    if model.startswith("anthropic/") and len(tools) > 1:
+        options["cache_control_injection_points"] = [{"location": "message", "index": -1}]
     try:
-        response = litellm.completion(
-            model=model, messages=messages, tools=tools, api_base=api_base, timeout=seconds, max_retries=0
-        )
+        response = litellm.completion(model=model, messages=messages, tools=tools, **options)
         said = response.choices[0].message.model_dump(exclude_none=True)
     except litellm.ContextWindowExceededError:
         return Completion(failure="The model's context window is full. Lower `limits.rows`, or use a larger model.")

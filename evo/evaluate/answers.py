@@ -7,7 +7,7 @@ from contextlib import suppress
 from decimal import Decimal
 
 SHORT = 6  # Words. A longer expected answer can be put in too many ways for a rule.
-_NUMBER = re.compile(r"(?<![\w.])-?(?:[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]+)(?:\.[0-9]+)?(?![0-9])")
+_NUMBER = re.compile(r"(?<![\w.])(?<![0-9][-/:])-?(?:[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]+)(?:\.[0-9]+)?(?![0-9])")
 _IDEOGRAPHS = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Scripts with no space between words.
 
 

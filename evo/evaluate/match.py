@@ -10,6 +10,7 @@ from decimal import Decimal
 from typing import Any
 
 from sqlglot import exp
+from sqlglot.optimizer.normalize_identifiers import normalize_identifiers
 
 from evo.sources.cells import plain
 from evo.sources.protocol import Rows
@@ -55,7 +56,7 @@ def difference(expected: Rows, actual: Rows, sorted_by: Sequence[int] = ()) -> s
 
 def sort_columns(sql: str, dialect: str, columns: Sequence[str]) -> Sequence[int]:
     """The places, among a query's `columns`, that it sorts by. All of them if it sorts by something else."""
-    query = parse_query(sql, dialect)
+    query = normalize_identifiers(parse_query(sql, dialect).copy(), dialect)
     order = query.args.get("order") or query.unnest().args.get("order")
     selected = [item.unalias() for item in query.selects] if not query.is_star else []
     names, places = [name.lower() for name in columns], []
@@ -94,18 +95,18 @@ def _meaning(value: Any) -> Any:
                 value = datetime.datetime.fromisoformat(f"{date[1]}-{date[2]:0>2}-{date[3]:0>2}{date[4] or ''}")
     match value:
         case int() | float() | Decimal():
-            return (
-                str(float(value)) if not math.isfinite(value) else int(value) if value == int(value) else float(value)
-            )
+            if not math.isfinite(near := float(Decimal(value))):
+                return str(near)
+            return int(value) if value == int(value) else near
         case datetime.datetime():
-            return value.replace(tzinfo=None) - (value.utcoffset() or datetime.timedelta())
+            return value if value.tzinfo else value.replace(tzinfo=datetime.UTC)
         case datetime.date():
-            return datetime.datetime.combine(value, datetime.time())
+            return datetime.datetime.combine(value, datetime.time(), datetime.UTC)
         case list() | tuple():
             return tuple(map(_meaning, value))
-        case None | str() | bytes():
-            return value
-    return str(_hashable(value))
+        case None | str() | bytes() | bytearray() | memoryview():
+            return _hashable(value)
+    return str(value)
 
 
 def _hashable(value: Any) -> Any:

@@ -1,5 +1,7 @@
 """Feedback from live use as draft questions. They stay out of git, and out of the gate, until a person adds them."""
 
+import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +15,16 @@ from evo.workspace import trajectories
 from evo.workspace.disk import replacing
 from evo.workspace.workload import Question, read_questions
 from evo.workspace.workspace import Workspace
-from evo.workspace.yaml_edit import edit_document, edit_lists
-from evo.workspace.yaml_text import FORMAT, load
+from evo.workspace.yaml_edit import edit_lists
+from evo.workspace.yaml_text import FORMAT
 
 DRAFTS = "live.yaml"
-_READ_UNTIL = "feedback_until"
-_NEW = (
-    f"# Drafts from feedback. Check each, then add them with `evo init --workload` and this file.\nversion: {FORMAT}\n"
-)
+_READ_UNTIL = re.compile(rb"(?<=^# Feedback is read up to )\S+", re.MULTILINE)
+_NEW = f"""# Drafts. Check each, then add them with `evo init --workload` and this file.
+# Feedback is read up to 0
+version: {FORMAT}
+questions:
+"""
 
 
 def draft_questions(workspace: Workspace) -> tuple[Path, int]:
@@ -31,22 +35,24 @@ def draft_questions(workspace: Workspace) -> tuple[Path, int]:
     path = trajectories.location(workspace, "live") / DRAFTS
     revision = workspace.at()
     sources = workspace.sources(revision.config)
-    raw = path.read_bytes() if path.exists() else f"{_NEW}questions:\n".encode()
-    listed = {question.identity for question in read_questions(raw, path, sources)}
+    raw = path.read_bytes() if path.exists() else _NEW.encode()
+    listed = {question.identity: question for question in read_questions(raw, path, sources)}
     known = {question.identity for question in revision.questions}
-    since = until = str(load(raw.decode(errors="replace"), path).get(_READ_UNTIL, ""))
+    since = until = b"".join(_READ_UNTIL.findall(raw)).decode()
+    written: set[Question] = set()
     fresh: dict[tuple[str, str], Question] = {}
     for record in trajectories.read(workspace, "live", FEEDBACK):
-        if record["time"] > since:
-            until = max(until, record["time"])
-            if (draft := _draft(record["arguments"], sources)).identity not in listed and draft.identity not in known:
-                fresh[draft.identity] = draft
+        draft, until = _draft(record["arguments"], sources), max(until, record["time"])
+        edited = draft.identity in listed and listed[draft.identity] not in written
+        if record["time"] <= since:
+            written.add(draft)
+        elif not edited and draft.identity not in known:
+            fresh[draft.identity] = draft
     if fresh:
-        drafts = {(id := f"live_{digest(key)[:10]}"): {"id": id, **encode(draft)} for key, draft in fresh.items()}
-        raw = edit_lists(raw, {"questions": dict(drafts)}, str(path))
+        raw = edit_lists(raw, {"questions": {draft.id: encode(draft) for draft in fresh.values()}}, str(path))
         with replacing(path) as scratch:
-            scratch.write_bytes(edit_document(raw, str(path), lambda document: document.update({_READ_UNTIL: until})))
-    return path, len((listed - known) | fresh.keys())
+            scratch.write_bytes(_READ_UNTIL.sub(until.encode(), raw))
+    return path, len((listed.keys() - known) | fresh.keys())
 
 
 def _draft(given: dict[str, Any], sources: Sources) -> Question:
@@ -56,7 +62,8 @@ def _draft(given: dict[str, Any], sources: Sources) -> Question:
     offered = [correction, given.get("sql", "").strip() if given["correct"] else ""]
     sql = next((text for text in offered if source and _is_query(text, sources.dialect(source))), "")
     hint = "" if correction == sql else correction
-    return Question(question=given["question"].strip(), source=source, sql=sql, hint=hint)
+    draft = Question(question=given["question"].strip(), source=source, sql=sql, hint=hint)
+    return replace(draft, id=f"live_{digest(draft.identity)[:10]}")
 
 
 def _is_query(text: str, dialect: str) -> bool:

@@ -27,10 +27,8 @@ def location(workspace: Workspace, folder: Folder) -> Path:
 def append(workspace: Workspace, folder: Folder, name: str, records: Iterable[dict[str, Any]]) -> int:
     """One write, so that two writers' lines never mix. Returns the file's size."""
     lines = "".join(json.dumps({"version": FORMAT, **record}, default=str) + "\n" for record in records).encode()
-    path = location(workspace, folder) / f"{slug(name)}.jsonl"
-    with open(
-        path, "a+b", opener=lambda name, flags: os.open(name, flags | getattr(os, "O_NOFOLLOW", 0), 0o600)
-    ) as file:
+    location(workspace, folder)
+    with inside(workspace.root, f"trajectories/{folder}/{slug(name)}.jsonl").open("a+b") as file:
         if file.tell():
             file.seek(-1, os.SEEK_END)
             if file.read(1) != b"\n":  # A half-written line must not take the next one with it.

@@ -66,6 +66,7 @@ def test_it_calls_the_servers_tools_and_answers(home, shape):
     assert "How many pets?" in first.prompt and "Source: db" in first.prompt
     assert second.results == [step.reply.text for step in run.steps] and run.steps[0].reply.data["rows"] == [[2]]
     assert "AS accepted" not in second.text and "Count rows." not in second.text
+    assert str(second.body).count("'cache_control'") == (shape == "anthropic")
 
 
 def test_the_hint_is_given_on_request(home):
