@@ -32,7 +32,8 @@ _FUNCTIONS = {
 
 def view_queries(connection: Connection, dialect: str, tables: list[TableInfo]) -> dict[Table, str]:
     """Of each view among the tables. A query that the login may not see is empty."""
-    views, found = [info.table for info in tables if info.view], {}
+    views = [info.table for info in tables if info.view]
+    found: dict[tuple[str, str, str], str | None] = {}
     for catalog in {view.catalog for view in views}:
         sql = _VIEWS[dialect].format(catalog=quote(catalog, dialect), name=literal(catalog, dialect))
         found |= {(catalog, schema, name): query for schema, name, query in connection.run(sql, _ALL).rows}

@@ -129,6 +129,9 @@ def _time_limit(connection: Connection, seconds: float) -> Iterator[None]:
     except (QueryError, UnreachableError):
         if not stopped.is_set():
             raise
+    except KeyboardInterrupt:
+        connection.interrupt()  # A server would go on with the query after this process has gone.
+        raise
     finally:
         done.set()
         watcher.join()

@@ -1,6 +1,5 @@
 """Sources that are a URL."""
 
-from dataclasses import dataclass
 from importlib import import_module
 
 from evo.errors import UnreachableError
@@ -10,10 +9,9 @@ from evo.sources.servers.urls import describe, dialect_of, resolve, variables
 __all__ = ["describe", "dialect", "engine", "variables"]
 
 
-@dataclass(frozen=True)
 class _Server:
-    location: Location
-    dialect: str
+    def __init__(self, location: Location) -> None:
+        self.location, self.dialect = location, dialect(location)
 
     def connect(self) -> Connection:
         address = resolve(self.location.config.url)
@@ -32,4 +30,4 @@ def dialect(location: Location) -> str:
 
 
 def engine(location: Location) -> Engine:
-    return _Server(location, dialect(location))
+    return _Server(location)

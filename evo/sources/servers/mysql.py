@@ -59,6 +59,7 @@ class Link:
     def _connect(self) -> Any:
         address = self._address
         options: dict[str, Any] = dict(address.only("unix_socket", "ssl_ca", "ssl_cert", "ssl_key", "charset"))
+        options["charset"] = "utf8mb4"  # In some others, the second byte of a character can pass for a backslash.
         if "ssl_ca" in options:
             options |= {"ssl_verify_cert": True, "ssl_verify_identity": True}
         return pymysql.connect(
@@ -68,7 +69,7 @@ class Link:
             password=address.password.encode(),
             database=address.path or None,
             autocommit=True,
-            **options | {"charset": "utf8mb4"},
+            **options,
         )
 
     def tables(self) -> list[TableInfo]:

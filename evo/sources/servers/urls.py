@@ -36,7 +36,7 @@ class Address:
     options: dict[str, str] = field(repr=False)
 
     def unreachable(self, source: str, reason: object) -> UnreachableError:
-        said = " ".join(str(reason).split()).rstrip(".")
+        said = str(reason).strip().partition("\n")[0].rstrip(".")
         fix = "Check that the server is up, and the source's `url` and its variables."
         return UnreachableError(f"Cannot reach the source `{source}`: {said}.", fix)
 
