@@ -87,6 +87,9 @@ class _Audit:
                 yield Fault("error", "private_values", cause, UNPUBLISH).at(self.revision, node)
 
     def news(self, line: int) -> Iterator[Finding]:
+        for pattern in self.source.unmatched():
+            message = f"`{pattern}` under `hidden` names nothing in `{self.source.name}`. Check for a typo or a rename."
+            yield Finding("warning", "hidden", message, None, CONFIG, line)
         deleted = self.revision.lock.stamps
         if new := [f"`{stored}`" for stored in self.structure.unseen() if ("content", stored.id) not in deleted]:
             message = f"`{self.source.name}` has what the ontology lacks: {listed(new, 6)}. `evo probe` adds it."

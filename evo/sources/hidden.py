@@ -39,6 +39,11 @@ class Visible:
         """The query, rewritten so that it can read nothing else."""
         return confine(sql, self._all, self._visible, self._functions)
 
+    def unmatched(self) -> list[str]:
+        """The patterns that hide nothing: a misspelling, or a column that was renamed and can now be read."""
+        places = [(table, column) for table, columns in self._all.columns.items() for column in (None, *columns)]
+        return [pattern for pattern in self._config.hidden if not any(self._marked(*p, (pattern,)) for p in places)]
+
     def _shown(self, table: Table) -> set[str]:
         if table not in self._known:
             self._known[table] = set()  # What a view finds if it comes back to itself.
@@ -46,11 +51,12 @@ class Visible:
                 self._known[table] = {name for name in self._all.columns[table] if not self._marked(table, name)}
         return self._known[table]
 
-    def _marked(self, table: Table, column: str | None = None) -> bool:
+    def _marked(self, table: Table, column: str | None = None, only: tuple[str, ...] = ()) -> bool:
         """A pattern has the ontology's schema names, and covers the same table in every environment."""
         environments = self._config.schemas.values()
         schemas = [ours for renamed in environments for ours, there in renamed.items() if there == table.schema]
-        return any(matches(self._config.hidden, table._replace(schema=s), column) for s in (table.schema, *schemas))
+        patterns = only or self._config.hidden
+        return any(matches(patterns, table._replace(schema=schema), column) for schema in (table.schema, *schemas))
 
     def _is_clean(self, view: Table) -> bool:
         """Whether a view's query plainly reads nothing hidden. One that cannot be understood does not."""

@@ -63,6 +63,10 @@ class Source:
         rows = self.query(sql, 1).rows
         return rows[0][0] if rows else None
 
+    def unmatched(self) -> list[str]:
+        """The patterns under `hidden` that name nothing in the source."""
+        return self._use(lambda link: self._look(link, VISIBLE_SECONDS).unmatched()) if self.config.hidden else []
+
     def close(self) -> None:
         with self._lock:
             idle, self._idle = self._idle, []

@@ -2,7 +2,7 @@
 
 import pytest
 from engines import SECRET
-from support import database
+from support import database, evo, probed
 
 from evo.errors import QueryError
 from evo.sources.protocol import SourceConfig
@@ -145,3 +145,12 @@ def test_names_with_dots_and_quotes_are_hidden_whole(tmp_path):
     database(tmp_path / "db.sqlite", """CREATE TABLE "a.b" ("c""d", "收入"); INSERT INTO "a.b" VALUES (1, 2)""")
     source = Sources({"db": SourceConfig(path="db.sqlite", hidden=("a.b.收入",))}, tmp_path, tmp_path, 60, print)["db"]
     assert source.query('SELECT "a.b".* FROM [a.b]').rows == [(1,)]
+
+
+def test_check_warns_of_a_pattern_that_hides_nothing(tmp_path):
+    folder = probed(tmp_path, "CREATE TABLE t (id, pin, ssn_no); INSERT INTO t VALUES (1, 2, 3)")
+    with (folder / "evo.yaml").open("a") as file:
+        file.write("    hidden: [t.pin, t.ssn]\n")
+    [warning] = [finding for finding in evo(folder, "check")["findings"] if finding["severity"] == "warning"]
+    assert warning["rule"] == "hidden" and "`t.ssn`" in warning["message"]
+    assert evo(folder, "sql", "SELECT * FROM t")["columns"] == ["id", "ssn_no"]
