@@ -1,12 +1,13 @@
 """Passages of documents as concepts, each with a quote that `evo check` looks for again."""
 
+import hashlib
 import re
 from collections.abc import Iterator
 from itertools import dropwhile, pairwise, takewhile
 
 from evo.build.personal import decided, looks_personal
 from evo.errors import EvoError
-from evo.ontology.names import Table, make_id
+from evo.ontology.names import Table, make_id, slug
 from evo.ontology.nodes import Evidence, Expect, Mapping, Node, Term
 from evo.sources.files.passages import SEPARATOR, passage_query
 from evo.sources.protocol import TableInfo
@@ -34,19 +35,27 @@ def document_nodes(source: Source, info: TableInfo) -> list[tuple[tuple[str, ...
     if listed.truncated:
         fix = "Name a smaller folder, or leave documents out with `exclude` in evo.yaml."
         raise EvoError(f"The source `{source.name}` has over {MAX_PASSAGES:,} passages.", fix)
+    taken: set[str] = set()
     for document, passage, text in listed.rows:
         if not _is_personal(f"{document} / {passage}"):
+            id = _free_id(source, document, passage, taken)
             opening = _opening(text) if quotable else ""
-            found.setdefault(document, []).extend(_passage_nodes(source, document, passage, opening))
+            found.setdefault(document, []).extend(_passage_nodes(id, source, document, passage, opening))
     return [((source.name, info.table.name, document), nodes) for document, nodes in found.items()]
 
 
-def _passage_nodes(source: Source, document: str, passage: str, opening: str) -> Iterator[Node]:
-    *above, heading = passage.split(SEPARATOR)
-    # Escaping each dot and slash would keep ids just as distinct, and make them harder for an agent to copy.
-    place = "/".join(make_id(*part.split(".")) for part in document.split("/"))
-    id = f"{make_id(source.name)}.{place}#{make_id(*above, heading)}"
-    yield Term(id=id, kind="concept", name=heading, definition=_without_markup(opening))
+def _free_id(source: Source, document: str, passage: str, taken: set[str]) -> str:
+    """Made of slugs, which an agent can copy. Passages whose names differ only in punctuation get a digest too."""
+    place = "/".join(map(slug, document.split("/")))
+    id = f"{make_id(source.name)}.{place}#{'.'.join(map(slug, passage.split(SEPARATOR)))}"
+    if id in taken:
+        id += "-" + hashlib.sha256(f"{document}\n{passage}".encode()).hexdigest()[:8]
+    taken.add(id)
+    return id
+
+
+def _passage_nodes(id: str, source: Source, document: str, passage: str, opening: str) -> Iterator[Node]:
+    yield Term(id=id, kind="concept", name=passage.split(SEPARATOR)[-1], definition=_without_markup(opening))
     yield Mapping(
         id=f"{id}:passage", term=id, source=source.name, document=document, passage=passage, evidence=(f"{id}:quote",)
     )

@@ -7,6 +7,7 @@ from flat_files import opened, saved
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 from support import evo, git, initialized, serve
 
+from evo.build.documents import document_nodes
 from evo.errors import UnreachableError
 from evo.sources.files.passages import MAX_PASSAGE
 from evo.tools.served import Served
@@ -121,7 +122,7 @@ def test_one_question_uses_a_table_and_a_document(folder):
 def test_check_notices_a_changed_sentence_and_probe_takes_it_up(folder):
     saved(folder.parent, "shop/hand book/policy.md", POLICY.replace("30 days", "14 days"))
     errors = [finding for finding in evo(folder, "check", code=1)["findings"] if finding["severity"] == "error"]
-    assert [finding["node"] for finding in errors] == ["shop.hand-book/policy.md#Policy.Refunds:quote"]
+    assert [finding["node"] for finding in errors] == ["shop.hand_book/policy_md#policy.refunds:quote"]
     evo(folder, "probe")
     evo(folder, "check")
 
@@ -132,6 +133,13 @@ def test_nothing_personal_is_quoted_and_a_second_probe_changes_nothing(folder):
     assert not [value for value in ("ada@", "1234567", "Garcia") if value in history]
     evo(folder, "probe")
     assert git(folder, "status", "--porcelain") == ""
+
+
+def test_headings_that_differ_only_in_punctuation_get_ids_of_their_own(tmp_path):
+    source = opened(saved(tmp_path, "d.md", "# C\nOne.\n# C++\nTwo."), private=("passages.text",))
+    ((_, nodes),) = document_nodes(source, source.tables()[0])
+    assert len({node.id for node in nodes}) == 6
+    assert "One" not in repr(nodes)
 
 
 def test_read_is_not_offered_without_documents(tmp_path):

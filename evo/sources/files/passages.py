@@ -146,7 +146,10 @@ def _pdf(raw: bytes, file: Path) -> Iterator[Block]:
         if not larger:
             yield 1, f"{file.stem}, page {number}"
         for size, text in lines:
-            yield (larger.index(size) + 1 if size in larger and len(text) <= 120 else 0), text
+            heading = (
+                size in larger and len(text) <= 120 and not re.search(r"(\. ?){4}", text)
+            )  # Not the contents page.
+            yield (larger.index(size) + 1 if heading else 0), text
 
 
 def _pdf_lines(raw: bytes, file: Path) -> list[list[tuple[int, str]]]:

@@ -1,5 +1,6 @@
 """A fresh DuckDB that fetches no extension, and the few ways in which evo writes SQL for it."""
 
+from contextlib import suppress
 from glob import escape
 from uuid import uuid4
 
@@ -11,7 +12,8 @@ MEMORY_LIMIT = "2GB"
 
 
 def session(location: Location) -> duckdb.DuckDBPyConnection:
-    location.cache.mkdir(parents=True, exist_ok=True)
+    with suppress(OSError):  # A database needs the folder only to spill, so it opens in a read-only workspace too.
+        location.cache.mkdir(parents=True, exist_ok=True)
     db = duckdb.connect(
         config={
             "autoinstall_known_extensions": False,
