@@ -66,7 +66,7 @@ def _fitting(db: duckdb.DuckDBPyConnection, column: str) -> list[Reading]:
     sample = [value for (value,) in db.execute(f"SELECT {column} {values} LIMIT {_SAMPLE_ROWS}").fetchall()]
     if not sample:
         return []
-    currency = next((found[0] for value in sample if (found := re.search(_CURRENCY, value))), "")
+    currency = next((sign[0] for value in sample if (sign := re.search(_CURRENCY, value))), "")
     for rivals in _readings(currency):
         found = [
             reading

@@ -29,7 +29,8 @@ _BATCH = 50  # DuckDB needs megabytes for each column that it converts at once.
 
 def convert(location: Location, entry: Entry, folder: Path) -> list[str]:
     """Writes each table of the file to its `table_file` in `folder`, and returns their names."""
-    file, names = entry.files[0], []
+    file = entry.files[0]
+    names: list[str] = []
     if entry.kind in ("workbook", "document") and file.stat().st_size > MAX_WHOLE_BYTES:
         raise EvoError(f"It is over {MAX_WHOLE_BYTES // 10**6} MB.", "Split it, or save it as plain text.", file=file)
     read = {"delimited": _delimited, "workbook": _workbook, "json": _json, "document": _document}[entry.kind]

@@ -84,7 +84,7 @@ def _folder_entries(folder: Path, location: Location) -> list[Entry]:
         kind, relative = _named_kind(path), path.relative_to(folder)
         if kind and kind not in ("sqlite", "duckdb") and not _excluded(relative, location):
             found[_data_set(relative) if kind == "parquet" else relative, kind].append(path)
-    spellings = {
+    spellings: dict[tuple[Path, Kind], tuple[str, ...]] = {
         (place, kind): (_stem(place) or folder.resolve().name, "_".join((*place.parent.parts, _stem(place))))
         for place, kind in found
         if kind != "document"
