@@ -102,8 +102,9 @@ def _header(rows: list[list[str]], after_gap: list[bool]) -> int:
         labels = not any(_FIGURE.fullmatch(cell) for cell in rows[later])
         figures_below = any(_FIGURE.fullmatch(cell) for cell in rows[later + 1])
         wider = _filled(rows[later]) > max(map(_filled, rows[first:later]))
-        longer = len(rows[later]) > max(map(len, rows[first:later])) and len(rows[later]) == len(rows[later + 1])
-        if labels and wider and (figures_below or after_gap[later] or longer):
+        spans_next = len(rows[later]) <= len(rows[later + 1])  # Else it is a row with a stray delimiter.
+        longer = len(rows[later]) > max(map(len, rows[first:later]))
+        if labels and wider and spans_next and (figures_below or after_gap[later] or longer):
             return later
     return first
 

@@ -157,6 +157,7 @@ def test_the_encoding_setting(tmp_path):
         ("t.csv", "", "empty"),
         ("t.csv", "a,b\n1,2\n3,4,5\n6,7\n", "t.csv:3: This row has 3 cells"),
         ("t.csv", 'a,b\n1,2\n3,"x\n4,y\n', "t.csv:3: .* never closes"),
+        ("t.csv", "a,b\nx,y\nx,y,z\nq,1\n", "t.csv:3: This row has 3 cells"),
         ("t.xlsx", "not a workbook", "as a workbook"),
         ("t.parquet", "not Parquet", "Cannot read it"),
         ("t.csv.gz", "not gzip", "Cannot read it"),
