@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from evo.build.personal import decided
-from evo.errors import QueryError
-from evo.ontology.nodes import Constraint, Evidence, Mapping, Node, Relation, Term
+from evo.errors import EvoError
+from evo.ontology.nodes import Constraint, Evidence, Mapping, Node, Relation, SavedQuery, Term
 from evo.review.diff import HELD_OUT
 from evo.review.findings import Fault, Finding
 from evo.review.statements import statement
-from evo.sources.source import matches
 from evo.sources.sql import parse_query
+from evo.tools.binding import sample_query
 from evo.tools.graph import Graph
 from evo.workspace.revision import Revision
 from evo.workspace.workload import squeeze
@@ -29,8 +29,9 @@ def _syntax(revision: Revision, graph: Graph, nodes: Sequence[Node]) -> Iterator
     for node in nodes:
         if found := statement(node, graph):
             try:
-                parse_query(found.sql, graph.dialect(found.source))
-            except QueryError as error:
+                dialect = graph.dialect(found.source)
+                parse_query(sample_query(node, dialect) if isinstance(node, SavedQuery) else found.sql, dialect)
+            except EvoError as error:
                 cause = f"The `{found.field}` of `{node.id}` is not valid. {error.cause}"
                 yield Fault("error", "sql", cause, error.fix).at(revision, node, found.field)
 
@@ -72,10 +73,9 @@ def _private_values(revision: Revision, graph: Graph, nodes: Sequence[Node]) -> 
         if not (config.private or config.hidden) or not (expect.codes or expect.contains or expect.quote):
             continue
         for column in graph.usage(node).columns:
-            hidden = matches(config.hidden, column.table) or matches(config.hidden, column.table, column.name)
-            if hidden or decided(config, column):
-                cause = f"`{node.id}` holds values of `{column}`, which evo.yaml marks "
-                fault = Fault("error", "private_values", cause + ("hidden." if hidden else "private."), UNPUBLISH)
+            if decided(config, column):
+                cause = f"`{node.id}` holds values of `{column}`, which evo.yaml marks private or hidden."
+                fault = Fault("error", "private_values", cause, UNPUBLISH)
                 yield fault.at(revision, node, "expect", (n.id for n in graph.ontology.referrers.get(node.id, ())))
                 break
 

@@ -10,16 +10,20 @@ def command(
     base: Annotated[str, typer.Argument(metavar="BASE", help="The revision to compare from.")],
     head: Annotated[str | None, typer.Argument(metavar="[HEAD]", help="By default, the work tree.")] = None,
     format: Annotated[Literal["text", "markdown"], typer.Option(help="markdown fits a GitHub comment.")] = "text",
+    values: Annotated[bool, typer.Option("--values", help="Add each changed metric's value before and after.")] = False,
     as_json: Json = False,
 ) -> None:
     """Show what changed in meaning between two revisions, riskiest first."""
     from evo.cli.diff_view import show_diff
     from evo.review.diff import compare, sources_of
     from evo.review.markdown import diff_markdown
+    from evo.review.values import with_values
 
     here = workspace()
     old, new = here.at(base), here.at(head)
     diff = compare(old, new, sources_of(here, old, new))
+    if values:
+        diff = with_values(diff, here, old, new)
     if as_json:
         output.emit(diff.as_json())
     elif format == "markdown":

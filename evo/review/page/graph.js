@@ -13,19 +13,29 @@ function layOut(nodes, edges) {
     [one.dx, one.dy, other.dx, other.dy] = [one.dx + x, one.dy + y, other.dx - x, other.dy - y];
   };
   for (let heat = 40; heat > 0.2; heat *= 0.98) {
-    for (const node of nodes) [node.dx, node.dy] = [-node.x * 0.1, -node.y * 0.22];
+    for (const node of nodes) [node.dx, node.dy] = [-node.x * 0.04, -node.y * 0.06];
     for (const [one, other] of pairs) {
       const [x, y] = [other.x - one.x, other.y - one.y];
-      const force = -1800 / (x * x * 0.5 + y * y + 1);
-      pull(one, other, x * force, y * force * 1.4);
+      const squared = x * x + y * y + 1;
+      const force = -2600 / squared / (1 + squared / 40000);
+      pull(one, other, x * force, y * force);
     }
-    for (const { from, to } of edges) pull(from, to, (to.x - from.x) * 0.2, (to.y - from.y) * 0.3);
+    for (const { from, to } of edges) pull(from, to, (to.x - from.x) * 0.2, (to.y - from.y) * 0.2);
     for (const node of nodes) {
       const scale = Math.min(1, heat / (Math.hypot(node.dx, node.dy) || 1));
       [node.x, node.y] = [node.x + node.dx * scale, node.y + node.dy * scale];
     }
   }
+  const room = Math.min(Math.sqrt(nodes.length / 9), 1) * Math.max(Math.sqrt(nodes.length / 28), 1);
+  stretch(nodes, "x", Math.max(stage.clientWidth - 190, 300) * room);
+  stretch(nodes, "y", (stage.clientHeight - 140) * room);
   for (let pass = 0; pass < 80; pass++) pairs.forEach(([one, other]) => separate(one, other));
+}
+
+function stretch(nodes, axis, length) {
+  const places = nodes.map((node) => node[axis]);
+  const scale = length / Math.max(Math.max(...places) - Math.min(...places), 100);
+  for (const node of nodes) node[axis] *= scale;
 }
 
 function separate(one, other) {
