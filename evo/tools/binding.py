@@ -10,46 +10,34 @@ from sqlglot import exp
 from sqlglot.errors import SqlglotError
 from sqlglot.tokens import TokenType
 
-from evo.errors import EvoError, QueryError
+from evo.errors import QueryError
 from evo.ontology.nodes import Parameter, SavedQuery
 from evo.sources.sql import parse_query
 from evo.tools.literals import typed_literal
-from evo.tools.served import Served
 
 _SAMPLES: dict[str, Any] = {"text": "", "integer": 1, "number": 1, "boolean": True, "date": "2000-01-01"}
 _TYPES = {"text": (str,), "integer": (int,), "number": (int, float), "boolean": (bool,), "date": (str,)}
-
-
-def bound_query(served: Served, query: SavedQuery, arguments: dict[str, Any]) -> str:
-    dialect = served.sources.dialect(query.source)
-    try:
-        sample_query(query, dialect)
-    except EvoError as error:
-        place = served.revision.places[query.key]
-        cause = f"The saved query `{query.id}` is broken. {error.cause}"
-        raise EvoError(cause, error.fix, file=place.file, line=place.line) from None
-    return _bind(query, dialect, {each.name: arguments.get(each.name, each.default) for each in query.parameters})
 
 
 def sample_query(query: SavedQuery, dialect: str) -> str:
     """The query with its defaults, or any values of the right types. Raises if it could never run."""
     names = [each.name for each in query.parameters]
     if twice := [name for name in names if names.count(name) > 1]:
-        raise EvoError(f"It declares `{twice[0]}` twice.", "Remove one.")
+        raise QueryError(f"It declares `{twice[0]}` twice.", "Remove one.")
     for each in query.parameters:
         if each.default is not None and type(each.default) not in _TYPES[each.type]:
-            raise EvoError(f"The default of `{each.name}` is not of type {each.type}.", "Correct one of the two.")
-    values = {each.name: _SAMPLES[each.type] if each.default is None else each.default for each in query.parameters}
-    sql = _bind(query, dialect, values)
+            raise QueryError(f"The default of `{each.name}` is not of type {each.type}.", "Correct one of the two.")
+    samples = {each.name: _SAMPLES[each.type] for each in query.parameters if each.default is None}
+    sql = bound_query(query, dialect, samples)
     if unbound := parse_query(sql, dialect).find(exp.Placeholder):
-        raise EvoError(f"Its SQL has the placeholder `:{unbound.name}`.", "Declare it under `parameters`.")
+        raise QueryError(f"Its SQL has the placeholder `:{unbound.name}`.", "Declare it under `parameters`.")
     if unused := set(names) - {name for name, _, _ in _placeholders(query, dialect)}:
-        raise EvoError(f"Its SQL does not use `:{min(unused)}`.", "Use it, outside quotes, or remove the parameter.")
+        raise QueryError(f"Its SQL does not use `:{min(unused)}`.", "Use it, outside quotes, or remove the parameter.")
     return sql
 
 
-def _bind(query: SavedQuery, dialect: str, values: dict[str, Any]) -> str:
-    written = {each.name: _literal(each, values[each.name], dialect) for each in query.parameters}
+def bound_query(query: SavedQuery, dialect: str, arguments: dict[str, Any]) -> str:
+    written = {each.name: _literal(each, arguments.get(each.name, each.default), dialect) for each in query.parameters}
     sql = query.sql
     for name, start, end in reversed(list(_placeholders(query, dialect))):
         # A literal must not fuse with what is before it, as E'…' or an adjacent string would.
@@ -76,7 +64,8 @@ def _literal(parameter: Parameter, value: Any, dialect: str) -> str:
         try:
             value = datetime.date.fromisoformat(value).isoformat()
         except ValueError:
-            raise EvoError(f"`{parameter.name}` cannot be {value[:80]!r}.", "Give a date such as 2024-01-31.") from None
+            cause = f"`{parameter.name}` cannot be {value[:80]!r}."
+            raise QueryError(cause, "Give a date such as 2024-01-31.") from None
     if parameter.type == "integer":
         return typed_literal(int(value), "number", dialect, parameter.name)
     return typed_literal(value, parameter.type, dialect, parameter.name)

@@ -106,7 +106,10 @@ class Graph:
 
     def filter_table(self, constraint: Constraint) -> Table | None:
         """The table that a constraint's filter is over: the one that it names, or else its first target's."""
-        targets = (self.ontology.get(target) for target in constraint.applies_to)
+        ids = list(constraint.applies_to)
+        for id in ids:
+            ids += [p for p in FORMULA_PART.findall(getattr(self.ontology.get(id), "formula", "")) if p not in ids]
+        targets = map(self.ontology.get, ids)
         mapped = (m for t in targets if t for m in ([t] if isinstance(t, Mapping) else self.mappings_of(t.id)))
         mapping = next((m for m in mapped if m.table), None)
         source = constraint.source or (mapping.source if mapping else "")

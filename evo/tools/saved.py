@@ -1,8 +1,11 @@
 """Saved queries: each one in the tool layer is a tool of its own."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
+from evo.errors import QueryError
 from evo.ontology.nodes import Parameter, SavedQuery
 from evo.tools.served import Served
 from evo.tools.tool import Reply, Tool, parameters
@@ -37,9 +40,23 @@ def _schema(parameter: Parameter) -> dict[str, Any]:
 
 
 def _run(query: SavedQuery, served: Served, /, **arguments: Any) -> Reply:
-    from evo.tools.binding import bound_query
+    from evo.tools.binding import bound_query, sample_query
     from evo.tools.result import VALUES_ONLY, result
 
-    sql = bound_query(served, query, arguments)
-    reply = result(served, query.source, sql, VALUES_ONLY)
+    dialect = served.sources.dialect(query.source)
+    with _placed(served, query):
+        sample_query(query, dialect)
+    sql = bound_query(query, dialect, arguments)
+    with _placed(served, query):
+        reply = result(served, query.source, sql, VALUES_ONLY)
     return Reply(reply.text, reply.data | {"sql": sql})
+
+
+@contextmanager
+def _placed(served: Served, query: SavedQuery) -> Iterator[None]:
+    try:
+        yield
+    except QueryError as error:
+        place = served.revision.places[query.key]
+        cause = f"The saved query `{query.id}` failed. {error.cause}"
+        raise QueryError(cause, error.fix, file=place.file, line=place.line) from None

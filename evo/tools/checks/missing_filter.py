@@ -73,7 +73,7 @@ def _computes(query: Query, mapping: Mapping, call: exp.Expr, columns: set[Colum
     if not (parsed := _parsed(query, mapping.expression, query.graph.table_of(mapping))):
         return False
     tree, scope = parsed
-    for own in list(tree.find_all(exp.AggFunc)) or [tree]:
+    for own in [*tree.find_all(exp.AggFunc)] or (tree,):
         added = {column_of(node, scope, query.catalog) for node in reading.summed(own)}
         if added == columns and isinstance(own, exp.Count) == isinstance(call, exp.Count):
             return True

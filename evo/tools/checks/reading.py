@@ -33,8 +33,21 @@ def ref_of(node: exp.Expr, scope: Scope, catalog: Catalog) -> Ref | None:
 def _named(name: str, scope: Scope, catalog: Catalog) -> Iterator[Ref]:
     for alias, source in sources(scope).items():
         stored = output_of(source, name, catalog)
-        if stored or (isinstance(source, Scope) and selected(source, name)):
+        if stored or (isinstance(source, Scope) and _computes(source, name)):
             yield Ref(alias, name.lower(), stored)
+
+
+def _computes(scope: Scope, name: str) -> bool:
+    """Whether a subquery has a column of this name, of its own or through a star."""
+    scopes = [scope]
+    for each in scopes:
+        if selected(each, name):
+            return True
+        if each.expression.is_star:
+            scopes += [
+                source for source in sources(each).values() if isinstance(source, Scope) and source not in scopes
+            ]
+    return False
 
 
 def selected(scope: Scope, name: str) -> exp.Expr | None:
@@ -100,7 +113,7 @@ def summed(node: exp.Expr) -> Iterator[exp.Column]:
 
     def tested(part: exp.Expr) -> bool:
         decides = isinstance(part.parent, exp.Case | exp.If) and part.arg_key == "this"
-        return part is not node and (decides or isinstance(part, exp.Predicate | exp.Query))
+        return (decides and part is not node) or isinstance(part, exp.Predicate | exp.Query)
 
     parts = node.walk(prune=tested)
     return (part for part in parts if isinstance(part, exp.Column) and not part.is_star and not tested(part))

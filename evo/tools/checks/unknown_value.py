@@ -17,7 +17,7 @@ from evo.tools.describe import clip
 
 MAX_LITERALS = 30
 MAX_CANDIDATES = 20_000
-_FOLDS = {exp.Lower: "LOWER({})", exp.Upper: "UPPER({})", exp.Trim: "TRIM({})"}
+_FOLDS: dict[type, str] = {exp.Lower: "LOWER({})", exp.Upper: "UPPER({})", exp.Trim: "TRIM({})"}
 
 
 def unknown_value(query: Query) -> Iterator[Finding]:
