@@ -48,10 +48,11 @@ class Structure:
     def unseen(self) -> Iterator[Table | Column]:
         """What the source has, and the ontology lacks."""
         for table, names in self.live.columns.items():
-            known = self._known(table)
-            if not known:
+            if table == self.passages:  # Mappings name its documents, and never the table.
+                continue
+            if not (known := self._known(table)):
                 yield table
-            elif table != self.passages:
+            else:
                 yield from (table.column(name) for name in names if not self.known.column(known, name))
 
     def _known(self, table: Table) -> Table | None:

@@ -124,7 +124,7 @@ def test_check_notices_a_changed_sentence_and_probe_takes_it_up(folder):
     errors = [finding for finding in evo(folder, "check", code=1)["findings"] if finding["severity"] == "error"]
     assert [finding["node"] for finding in errors] == ["shop.hand_book/policy_md#policy.refunds:quote"]
     evo(folder, "probe")
-    evo(folder, "check")
+    assert evo(folder, "check")["findings"] == []
 
 
 def test_nothing_personal_is_quoted_and_a_second_probe_changes_nothing(folder):
