@@ -17,19 +17,22 @@ def command(
     test_share: Annotated[float, typer.Option(min=0, max=1, metavar="SHARE", help="Questions held out.")] = 0.2,
     include: Annotated[list[str] | None, typer.Option(metavar="PATTERN", help="Take only these tables.")] = None,
     exclude: Annotated[list[str] | None, typer.Option(metavar="PATTERN", help="Leave out these tables.")] = None,
+    dbt: Annotated[Path | None, typer.Option(metavar="PATH", help="A dbt project, whose models to take.")] = None,
     trust: Annotated[bool, typer.Option("--trust", help="Allow the servers and commands that evo.yaml names.")] = False,
     as_json: Json = False,
 ) -> None:
     """Make a workspace here, or add sources and questions to it."""
     from evo.build.privacy import personal_questions
+    from evo.interop.dbt.scope import setting_for, with_models
     from evo.sources.protocol import SourceConfig
     from evo.workspace.create import Request, initialize
 
-    settings = SourceConfig(include=tuple(include or ()), exclude=tuple(exclude or ()))
+    settings = SourceConfig(include=tuple(include or ()), exclude=tuple(exclude or ()), dbt=setting_for(dbt))
     request = Request(
         sources=sources or (), workloads=workload or (), test_share=test_share, settings=settings, trust=trust
     )
     created = initialize(Path.cwd(), request)
+    created = with_models(created) if dbt else created
     splits = Counter(question.split for question in created.revision.questions)
     for text in created.notes:
         output.note(text, "yellow")

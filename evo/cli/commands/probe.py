@@ -1,5 +1,5 @@
 from collections import Counter
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -23,6 +23,10 @@ def command(
     """Build or refresh the ontology from the data."""
     from evo.build.gaps import ungrounded
     from evo.build.probe import plan, probe
+    from evo.cli.import_view import show_outcome
+    from evo.interop.dbt.scope import scoped
+    from evo.interop.importer import refresh_dbt
+    from evo.ontology.patch import Patch
     from evo.tools import values
 
     workspace = options.workspace()
@@ -31,7 +35,12 @@ def command(
     with workspace.exclusive():
         old = workspace.at()
         with output.progress() as report:
-            probed = probe(workspace, old, only=only or (), report=report)
+            probed = probe(workspace, scoped(workspace, old), only=only or (), report=report)
+            dbt = None if probed.unreachable else refresh_dbt(workspace, probed.revision)
+            if dbt:
+                probed = replace(
+                    probed, revision=dbt.revision, patch=Patch.between(old.ontology, dbt.revision.ontology)
+                )
             workspace.write(old, probed.revision)
             report("Indexing stored values")
             values.rebuild(workspace, probed.revision)
@@ -44,12 +53,14 @@ def command(
     for text in probed.warnings:
         output.note(text, "yellow")
     if as_json:
-        rest = {"ungrounded": missing, "warnings": probed.warnings, "commit": made}
+        rest = {"ungrounded": missing, "warnings": probed.warnings, "commit": made, "dbt": dbt and dbt.as_json()}
         output.emit({"probed": len(probed.tables), "found": found, "nodes": changed} | rest)
     else:
         output.say(f"Probed {output.count(len(probed.tables), 'table')}. Nodes: {summary}.")
         listed = (output.count(number, name.replace("_", " ")[:-1]) for name, number in found.items() if number)
         output.say(f"The ontology has {', '.join(listed) or 'nothing yet'}.")
+        if dbt:
+            show_outcome(dbt, "From dbt")
         if missing:
             output.say(f"Words of the questions that nothing grounds yet: {', '.join(missing)}")
         if found["observations"] or found["draft_joins"]:

@@ -1,0 +1,34 @@
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from evo.cli import options, output
+from evo.cli.options import Json, Rev
+
+
+def command(
+    kind: Annotated[
+        Literal["ossie", "owl", "markdown"], typer.Argument(metavar="KIND", help="ossie, owl or markdown.")
+    ],
+    file: Annotated[Path | None, typer.Option("--output", metavar="FILE", help="Write here, not to stdout.")] = None,
+    rev: Rev = None,
+    as_json: Json = False,
+) -> None:
+    """Write the ontology as an Ossie model, as OWL, or as a Markdown page."""
+    from evo.workspace.disk import replacing
+
+    workspace = options.workspace()
+    revision = workspace.at(rev)
+    text = import_module(f"evo.interop.exports.{kind}").write(revision.ontology, workspace.sources(revision.config))
+    if file:
+        with replacing(file) as draft:
+            draft.write_text(text, encoding="utf-8")
+    if as_json:
+        return output.emit({"kind": kind, "output": file and str(file), "text": None if file else text})
+    return (
+        output.note(f"Wrote {file}")
+        if file
+        else output.say_lines((line, "") for line in text.removesuffix("\n").split("\n"))
+    )

@@ -1,0 +1,80 @@
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from evo.cli import options, output
+from evo.cli.options import ApiBase, Json, MaxCalls, MaxCost
+from evo.errors import EvoError
+
+Kind = Literal["sql", "dbt", "ossie", "owl", "glossary", "evoontology", "live"]
+SHOWN_CHANGES = 30
+
+
+def command(
+    kind: Annotated[Kind, typer.Argument(metavar="KIND", help="sql, dbt, ossie, owl, glossary, evoontology or live.")],
+    path: Annotated[Path | None, typer.Argument(metavar="PATH", help="The file or folder. `live` takes none.")] = None,
+    source: Annotated[str | None, typer.Option(metavar="NAME", help="Look for its tables in this source only.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the whole diff, and write nothing.")] = False,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="With sql: draft questions with this model.")
+    ] = None,
+    api_base: ApiBase = None,
+    max_cost: MaxCost = None,
+    max_calls: MaxCalls = None,
+    as_json: Json = False,
+) -> None:
+    """Bring in what another tool knows, checked against the data."""
+    from evo.agents.meter import Meter
+    from evo.agents.registry import Models
+    from evo.cli.diff_view import show_diff
+    from evo.cli.import_view import show_outcome
+    from evo.interop import live, logged_questions
+    from evo.interop.importer import import_path
+    from evo.review.diff import compare
+
+    if model and (kind != "sql" or dry_run):
+        raise EvoError("--model drafts questions from a query log.", "Use it with `import sql`, and without --dry-run.")
+    workspace = options.workspace()
+    if kind == "live":
+        if path or source or dry_run:
+            raise EvoError("`evo import live` reads the server's own log.", "Give it no PATH, --source or --dry-run.")
+        with workspace.exclusive():
+            drafts = live.draft_questions(workspace)
+        return output.emit({"questions": _questions_json(*drafts)}) if as_json else _show_questions(*drafts)
+    if path is None:
+        raise EvoError(f"`evo import {kind}` needs a PATH.", "Name the file or folder to read.")
+    with workspace.exclusive():
+        old = workspace.at()
+        adviser = Models(workspace, old.config, api_base, Meter(max_cost, max_calls)).adviser(model) if model else None
+        with output.progress() as report:
+            report(f"Checking {path} against the data")
+            imported = import_path(workspace, old, kind, path, source)
+        diff = compare(old, imported.revision, workspace.sources(old.config))
+        if not dry_run:
+            workspace.write(old, imported.revision)
+    if not as_json:
+        show_diff(diff, None if dry_run else SHOWN_CHANGES)
+        show_outcome(imported)
+        if diff:
+            output.say(
+                "Nothing was written." if dry_run else "Next: review it with `evo diff HEAD`, and commit.", "bold"
+            )
+    questions = None
+    if adviser:
+        with output.progress() as report:
+            questions = logged_questions.draft_questions(workspace, imported.revision, path, source, adviser, report)
+    if as_json:
+        drafted = questions and _questions_json(*questions)
+        return output.emit(imported.as_json() | {"written": not dry_run, "diff": diff.as_json(), "questions": drafted})
+    return _show_questions(*questions) if questions else None
+
+
+def _questions_json(file: Path, count: int) -> dict[str, object]:
+    return {"file": str(file), "count": count}
+
+
+def _show_questions(file: Path, count: int) -> None:
+    output.say(f"{output.count(count, 'draft question')} that the workload lacks.")
+    if count:
+        output.say(f"Next: read and correct them, then run: evo init --workload {file}", "bold")

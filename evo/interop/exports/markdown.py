@@ -1,0 +1,97 @@
+"""A data dictionary in one Markdown page: what agents are served, for people to read."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from evo.ontology.model import Ontology
+from evo.ontology.names import Table
+from evo.ontology.nodes import Constraint, Term
+from evo.sources.registry import Sources
+from evo.tools.graph import Graph
+
+_SECTIONS = {"metric": "Metrics", "filter": "Filters", "topic": "Topics"}
+
+
+def write(ontology: Ontology, sources: Sources) -> str:
+    return "\n\n".join(filter(None, _blocks(Graph(ontology, sources)))) + "\n"
+
+
+def _blocks(graph: Graph) -> Iterator[str]:
+    yield "# Ontology"
+    if general := [rule for rule in graph.constraints.values() if not rule.applies_to]:
+        yield "## Conventions"
+        yield _bullets(f"{_text(rule.source)}: {_rule(rule)}" for rule in general)
+    placed = {term.id for term in graph.table_terms.values()}
+    placed |= {term.id for column, term in graph.column_terms.items() if column.table in graph.table_terms}
+    for heading in (*_SECTIONS.values(), "Concepts"):
+        terms = [t for t in graph.terms.values() if t.id not in placed and _SECTIONS.get(t.kind, "Concepts") == heading]
+        yield f"## {heading}" * bool(terms)
+        for term in terms:
+            yield from _term(graph, term)
+    for source in sorted({table.source for table in graph.table_terms}):
+        yield f"## Tables of {_text(source)}"
+        for table in sorted(table for table in graph.table_terms if table.source == source):
+            yield from _term(graph, graph.table_terms[table])
+            yield _columns(graph, table)
+    yield "## Verified queries" * bool(graph.examples)
+    for example in graph.examples.values():
+        fence = "`" * max(3, _longest_ticks(example.query) + 1)
+        yield f"{_text(example.question)}\n\n{fence}sql\n{example.query}\n{fence}"
+
+
+def _term(graph: Graph, term: Term) -> Iterator[str]:
+    yield f"### {_text(term.name)}"
+    yield _text(term.definition)
+    facts = [f"Id: {_code(term.id)}"]
+    facts += [f"Also called: {_text(', '.join(term.aliases))}"] if term.aliases else []
+    facts += [f"Formula: {_code(term.formula)}"] if term.formula else []
+    facts += [f"Holds: {', '.join(map(_code, term.members))}"] if term.members else []
+    for mapping in graph.mappings_of(term.id):
+        value, place = mapping.expression or mapping.column or mapping.passage, mapping.document or str(mapping.place)
+        facts.append(f"{_code(value)} in {_code(place)}" if value else f"Stored in {_code(place)}")
+    facts += map(_rule, graph.constraints_of(term.id))
+    for link in graph.links_of(term.id):
+        if edge := graph.edge(link.relation):
+            condition = edge.condition(graph.dialect(edge.from_table.source))
+            facts.append(f"Joins {edge.cardinality.replace('_', ' ')} on {_code(condition)}")
+        else:
+            facts.append(_text(f"{link.type.capitalize()}: {graph.terms[link.term].name}. {link.relation.statement}"))
+    yield _bullets(facts)
+
+
+def _columns(graph: Graph, table: Table) -> str:
+    rows: list[Sequence[str]] = [("Column", "Type", "Meaning", "Values"), ("---",) * 4]
+    for name in graph.catalog(table.source).columns[table]:
+        if term := graph.column_terms.get(table.column(name)):
+            mappings = graph.mappings_of(term.id)
+            cited = [graph.evidence[id] for mapping in mappings for id in mapping.evidence if id in graph.evidence]
+            codes = (code for evidence in cited for code in evidence.expect.codes or evidence.expect.contains)
+            called = f"Also called: {', '.join(term.aliases)}." if term.aliases else ""
+            said = (_text(term.definition), _text(called), *map(_rule, graph.constraints_of(term.id)))
+            values = ", ".join(_code(str(code)) for code in codes)
+            cells = (_code(name), _text(mappings[0].type), " ".join(filter(None, said)), values)
+            rows.append([cell.replace("|", "\\|") for cell in cells])
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows) if rows[2:] else ""
+
+
+def _rule(rule: Constraint) -> str:
+    return _text(rule.statement) + (f" Filter: {_code(rule.filter)}" if rule.filter else "")
+
+
+def _bullets(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {line}" for line in lines)
+
+
+def _text(text: str) -> str:
+    """On one line, and never markup."""
+    escaped = re.sub(r"[\\`*\[\]<>&#~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.split()))
+    return re.sub(r"^(\d*)([-+.)])(?=\s|-)", r"\1\\\2", escaped)
+
+
+def _code(text: str) -> str:
+    ticks, pad = "`" * (_longest_ticks(text) + 1), " " * ("`" in text)
+    return f"{ticks}{pad}{' '.join(text.splitlines()) or ' '}{pad}{ticks}"
+
+
+def _longest_ticks(text: str) -> int:
+    return max(map(len, re.findall("`+", text)), default=0)

@@ -1,0 +1,213 @@
+"""Ossie 0.1.1 as JSON, which is what dbt reads: one model for each source, and every node in an extension."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cached_property
+from itertools import count
+from typing import Any
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+
+from evo.errors import EvoError
+from evo.interop.expressions import only_where
+from evo.interop.places import Refusal
+from evo.interop.reading import Record
+from evo.ontology.codec import encode
+from evo.ontology.model import Ontology
+from evo.ontology.names import Table, slug
+from evo.ontology.nodes import FORMULA_PART, Constraint, Mapping, Term
+from evo.sources.registry import Sources
+from evo.sources.sql import quote, quote_table
+from evo.tools.graph import Graph
+from evo.workspace.yaml_text import FORMAT
+
+VERSION = "0.1.1"
+
+
+def write(ontology: Ontology, sources: Sources) -> str:
+    models = Exporter(Graph(ontology, sources)).models
+    if not models:
+        raise EvoError("An Ossie model needs a table, and the ontology has none.", "Run `evo probe` first.")
+    # Drafts and rejections travel too, but nothing that evo.yaml hides.
+    everything = Graph(Ontology.of(replace(node, status="active") for node in ontology), sources)
+    families: Record = {"version": FORMAT}
+    for key, node in sorted(ontology.nodes.items()):
+        if node.layer != "content" or everything.node(key[1]):
+            families.setdefault(node.family, []).append(encode(node))
+    extension = {"vendor_name": "COMMON", "data": json.dumps({"evo": families}, ensure_ascii=False)}
+    models = [models[0] | {"custom_extensions": [extension]}, *models[1:]]
+    return json.dumps({"version": VERSION, "semantic_model": models}, indent=2) + "\n"
+
+
+class Exporter:
+    """The standard fields. A metric that they cannot state exactly is left out of them, rather than stated wrongly."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._names: dict[Table, str] = {}
+        taken: set[str] = set()
+        for table in sorted(graph.table_terms):
+            self._names[table] = _unique(table.name, taken)
+
+    @cached_property
+    def models(self) -> list[Record]:
+        return [self._model(source) for source in sorted({table.source for table in self._names})]
+
+    @cached_property
+    def metrics(self) -> dict[str, tuple[str, Record]]:
+        """By exported name, each metric's id and entry."""
+        found, taken = {}, set[str]()
+        for term in (term for term in self._graph.terms.values() if term.kind == "metric"):
+            try:
+                expression = _expression(self._metric(term).sql())
+            except (Refusal, SqlglotError):
+                continue
+            name = _unique(term.id, taken)
+            found[name] = term.id, {"name": name, "expression": expression} | self._about(term, name)
+        return found
+
+    def _model(self, source: str) -> Record:
+        graph, taken = self._graph, set[str]()
+        relationships = [
+            {
+                "name": _unique(f"{self._names[edge.from_table]}_to_{self._names[edge.to_table]}", taken),
+                "from": self._names[edge.from_table],
+                "to": self._names[edge.to_table],
+                "from_columns": list(edge.from_columns),
+                "to_columns": list(edge.to_columns),
+            }
+            | _context(instructions=edge.relation.statement)
+            for edge in graph.edges
+            if edge.from_table.source == source
+            and edge.cardinality != "many_to_many"
+            and {edge.from_table, edge.to_table} <= self._names.keys()
+        ]
+        rules = [rule for rule in graph.constraints.values() if not rule.applies_to and rule.source == source]
+        own = [entry for id, entry in self.metrics.values() if self._mappings_under(id)[0].source == source]
+        return _filled(
+            name=source,
+            **_context(instructions=_instructions(rules)),
+            datasets=[self._dataset(table) for table in self._names if table.source == source],
+            relationships=relationships,
+            metrics=own,
+        )
+
+    def _dataset(self, table: Table) -> Record:
+        graph, term = self._graph, self._graph.table_terms[table]
+        keys = [list(rule.columns) for rule in graph.constraints_of(term.id) if rule.kind == "grain" and rule.columns]
+        columns = [table.column(name) for name in graph.catalog(table.source).columns[table]]
+        fields = [
+            self._field(graph.column_terms[column], column.name, quote(column.name, "duckdb"))
+            for column in columns
+            if column in graph.column_terms
+        ]
+        taken = {column.name.lower() for column in columns}
+        for mapping in self._computed.get(table, ()):
+            try:
+                expression = self._parsed(mapping.expression, table).sql()
+            except SqlglotError:
+                continue
+            fields.append(self._field(graph.terms[mapping.term], _unique(mapping.term, taken), expression))
+        return _filled(
+            name=self._names[table],
+            source=quote_table(table, "duckdb"),
+            primary_key=keys and keys[0],
+            unique_keys=keys[1:],
+            **self._about(term, self._names[table]),
+            fields=fields,
+        )
+
+    @cached_property
+    def _computed(self) -> dict[Table, list[Mapping]]:
+        found: dict[Table, list[Mapping]] = {}
+        for mapping in self._graph.mappings.values():
+            if mapping.expression and self._graph.terms[mapping.term].kind != "metric":
+                found.setdefault(self._graph.table_of(mapping), []).append(mapping)
+        return found
+
+    def _field(self, term: Term, name: str, expression: str) -> Record:
+        types = " ".join(mapping.type.lower() for mapping in self._graph.mappings_of(term.id))
+        dimension = {} if term.kind == "measure" else {"dimension": {"is_time": "date" in types or "time" in types}}
+        return {"name": name, "expression": _expression(expression)} | dimension | self._about(term, name)
+
+    def _metric(self, term: Term) -> exp.Expr:
+        """The SQL with its required filters inside, since another tool would not apply them."""
+        graph = self._graph
+        if term.formula:
+            parts = FORMULA_PART.findall(term.formula)
+            if not graph.terms.keys() >= set(parts):
+                raise Refusal
+            named = sqlglot.parse_one(FORMULA_PART.sub(lambda part: f"part_{parts.index(part[1])}", term.formula))
+            for division in list(named.find_all(exp.Div))[::-1]:  # A formula never divides as integers, nor by zero.
+                division.set("this", exp.Mul(this=exp.Literal.number("1.0"), expression=division.this))
+                division.set("expression", exp.Nullif(this=division.expression, expression=exp.Literal.number(0)))
+            inputs = {f"part_{n}": exp.paren(self._metric(graph.terms[id])) for n, id in enumerate(parts)}
+            tree = named.transform(lambda node: inputs[node.name].copy() if isinstance(node, exp.Column) else node)
+            tables = {graph.table_of(m) for m in self._mappings_under(term.id)}
+        elif mappings := [m for m in graph.mappings_of(term.id) if m.expression and graph.table_of(m) in self._names]:
+            tables = {table := graph.table_of(mappings[0])}
+            tree = self._qualified(mappings[0].expression, table)
+        else:
+            raise Refusal
+        governed = (term.id, *(graph.table_terms[table].id for table in sorted(tables) if not term.formula))
+        for rule in {
+            r.id: r for id in governed for r in graph.constraints_of(id) if r.kind == "required_filter"
+        }.values():
+            if {over := graph.filter_table(rule)} != tables or not over:
+                raise Refusal
+            tree = only_where(tree, self._qualified(rule.filter, over))
+        return tree
+
+    def _mappings_under(self, id: str) -> list[Mapping]:
+        parts = FORMULA_PART.findall(self._graph.terms[id].formula)
+        return [m for part in parts for m in self._mappings_under(part)] or self._graph.mappings_of(id)
+
+    def _parsed(self, expression: str, table: Table) -> exp.Expr:
+        return sqlglot.parse_one(expression, read=self._graph.dialect(table.source))
+
+    def _qualified(self, expression: str, table: Table) -> exp.Expr:
+        tree, name = self._parsed(expression, table), self._names[table]
+        if tree.find(exp.Query):
+            raise Refusal
+        dataset = exp.to_identifier(name, quoted=quote(name, "duckdb") != name)
+        for column in tree.find_all(exp.Column):
+            column.set("table", dataset.copy())
+        # A bare COUNT(*) would not say whose rows it counts.
+        for star in list(tree.find_all(exp.Star)) if not tree.find(exp.Column) else ():
+            keys = [r.columns for r in self._graph.constraints_of(self._graph.table_terms[table].id) if r.columns]
+            if not keys:
+                raise Refusal
+            star.replace(exp.column(keys[0][0], dataset.copy()))
+        return tree
+
+    def _about(self, term: Term, name: str) -> Record:
+        rules = [rule for rule in self._graph.constraints_of(term.id) if rule.kind != "grain" or not rule.columns]
+        synonyms = [each for each in (term.name, *term.aliases) if slug(each) != slug(name)]
+        return _filled(description=term.definition) | _context(instructions=_instructions(rules), synonyms=synonyms)
+
+
+def _instructions(rules: Iterable[Constraint]) -> str:
+    return "\n\n".join(rule.statement + (f" Filter: {rule.filter}" if rule.filter else "") for rule in rules)
+
+
+def _expression(sql: str) -> Record:
+    return {"dialects": [{"dialect": "ANSI_SQL", "expression": sql}]}
+
+
+def _context(**fields: Any) -> Record:
+    return _filled(ai_context=_filled(**fields))
+
+
+def _filled(**fields: Any) -> Record:
+    return {key: value for key, value in fields.items() if value}
+
+
+def _unique(name: str, taken: set[str]) -> str:
+    """A name that other tools take for an identifier."""
+    base = name if name.isidentifier() else slug(name)
+    options = (base if number == 1 else f"{base}_{number}" for number in count(1))
+    taken.add((found := next(option for option in options if option.lower() not in taken)).lower())
+    return found

@@ -1,0 +1,178 @@
+"""Other tools' SQL expressions as mappings: bound to real columns, in the source's dialect, and run once."""
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+
+from evo.interop.intake import Intake
+from evo.interop.places import Refusal
+from evo.ontology.names import Column, Table
+from evo.ontology.nodes import Evidence, Expect, Mapping, Term
+from evo.sources.sql import MAX_SQL_LENGTH, quote, quote_table
+
+TRIAL_ROWS = 1000
+_STORED = "stored"  # The key under which a bound column node carries its `Column`.
+
+
+def parse(sql: str, dialect: str = "") -> exp.Expr:
+    if "{{" in sql or "{%" in sql:
+        raise Refusal("It holds Jinja, which evo does not evaluate.")
+    try:
+        trees = sqlglot.parse(sql, read=dialect) if len(sql) <= MAX_SQL_LENGTH else []
+    except (SqlglotError, RecursionError):
+        trees = []
+    if len(trees) != 1 or not isinstance(trees[0], exp.Condition | exp.Window | exp.Filter | exp.WithinGroup):
+        raise Refusal("It is not one SQL expression.")
+    if trees[0].find(exp.Query):
+        raise Refusal("It holds a subquery.")
+    return trees[0]
+
+
+def stored(column: Column) -> exp.Expr:
+    node = exp.column(column.name, quoted=True)
+    node.meta[_STORED] = column
+    return node
+
+
+def bind(tree: exp.Expr, find: Callable[[exp.Column], exp.Expr]) -> exp.Expr:
+    """A copy in which `find` has replaced each name, with a `stored` column or an expression of them."""
+
+    def swap(node: exp.Expr) -> exp.Expr:
+        if not isinstance(node, exp.Column) or _STORED in node.meta:
+            return node
+        found = find(node)
+        return exp.paren(found) if node.parent and isinstance(found, exp.Binary | exp.Predicate) else found.copy()
+
+    return tree.transform(swap)
+
+
+def over(intake: Intake, table: Table, sql: str, dialect: str | None = None) -> exp.Expr:
+    """An expression over one table. It may also be just a column's name, however odd."""
+    if column := intake.places.catalogs[table.source].column(table, sql):
+        return stored(column)
+    tree = parse(sql, intake.sources.dialect(table.source) if dialect is None else dialect)
+    return bind(tree, lambda node: stored(intake.places.column(table, node.name)))
+
+
+def columns_in(tree: exp.Expr) -> list[Column]:
+    return list(dict.fromkeys(node.meta[_STORED] for node in tree.find_all(exp.Column)))
+
+
+def as_column(tree: exp.Expr) -> Column | None:
+    return columns_in(tree)[0] if isinstance(tree, exp.Column) else None
+
+
+def table_of(tree: exp.Expr, default: Table | None = None) -> Table:
+    tables = sorted({column.table for column in columns_in(tree)}) or ([default] if default else [])
+    if not tables:
+        raise Refusal("It names no column, so its table is unknown.")
+    if len(tables) > 1:
+        raise Refusal(f"One expression mixes columns of {' and '.join(map(str, tables))}.")
+    return tables[0]
+
+
+def written(tree: exp.Expr, dialect: str, alias: str = "") -> str:
+    def name(node: exp.Expr) -> exp.Expr:
+        if not isinstance(node, exp.Column):
+            return node
+        identifier = exp.to_identifier(node.name, quoted=quote(node.name, dialect) != node.name)
+        return exp.column(identifier, exp.to_identifier(alias or None))
+
+    try:
+        return tree.transform(name).sql(dialect, comments=False)
+    except (SqlglotError, RecursionError):
+        raise Refusal(f"It cannot be written in {dialect} SQL.") from None
+
+
+def qualified(intake: Intake, node: exp.Column, tables: Collection[Table]) -> exp.Expr:
+    """The column that a name means: in the table that it is qualified with, or in the only one of these that has it."""
+    if node.table:
+        return stored(intake.places.column(intake.places.table(node.table, node.db), node.name))
+    found = [column for table in tables for column in intake.places.columns(table, node.name)]
+    if len(found) != 1:
+        raise Refusal(f"{'Several tables have a' if found else 'No table has a'} column `{node.name}`.")
+    return stored(found[0])
+
+
+def only_where(tree: exp.Expr, condition: exp.Expr) -> exp.Expr:
+    """The aggregates, each over just the rows that meet the condition."""
+    tree = tree.copy()
+    for aggregate in list(tree.find_all(exp.AggFunc)):
+        inner = aggregate.this
+        for value in list(inner.expressions) if isinstance(inner, exp.Distinct) else [inner] if inner else []:
+            kept = exp.Literal.number(1) if isinstance(value, exp.Star) else value.copy()
+            value.replace(exp.Case().when(condition.copy(), kept))
+    return tree
+
+
+def trial(intake: Intake, id: str, tree: exp.Expr, table: Table) -> Evidence:
+    """Evidence that the expression runs, already confirmed. A few rows show that, and keep `evo check` quick."""
+    dialect = intake.sources.dialect(table.source)
+    rows = f"(SELECT * FROM {quote_table(table, dialect)} LIMIT {TRIAL_ROWS}) t"
+    query = f"SELECT {written(tree, dialect, 't')} FROM {rows} LIMIT 1"
+    evidence = Evidence(id=f"{id}:runs", source=table.source, query=query, expect=Expect(runs=True))
+    intake.confirm(evidence)
+    return evidence
+
+
+def map_term(intake: Intake, id: str, tree: exp.Expr, default: Table | None = None) -> None:
+    table, term = table_of(tree, default), intake.get(id)
+    assert term
+    evidence = replace(trial(intake, id, tree, table), status=term.status)
+    mapping = Mapping(
+        id=f"{id}:sql",
+        term=id,
+        source=table.source,
+        catalog=table.catalog,
+        schema=table.schema,
+        table=table.name,
+        expression=written(tree, intake.sources.dialect(table.source)),
+        evidence=(evidence.id,),
+        status=term.status,
+    )
+    intake.put(mapping, evidence)
+
+
+def same_term(intake: Intake, name: str, tree: exp.Expr) -> str:
+    """The id of the term that has this name and this SQL already, if one does."""
+    if not (term := intake.named(name)) or not columns_in(tree):
+        return ""
+    tables = {column.table for column in columns_in(tree)}
+    for mapping in intake.graph.mappings_of(term.id):
+        sql = written(tree, intake.sources.dialect(mapping.source))
+        if {intake.graph.table_of(mapping)} == tables and sql.lower() == mapping.expression.lower():
+            intake.confirm_backing(mapping)
+            return term.id
+    return ""
+
+
+def add_metric(intake: Intake, name: str, tree: exp.Expr, default: Table | None = None, id: str = "") -> str:
+    if not tree.find(exp.AggFunc):
+        raise Refusal("It aggregates nothing.")
+    return same_term(intake, name, tree) or define_metric(intake, intake.term("metric", name, id=id), tree, default)
+
+
+def define_metric(intake: Intake, id: str, tree: exp.Expr, default: Table | None = None) -> str:
+    """Across tables, each aggregate is a metric of its own under a formula, so that no join repeats its rows."""
+    term, tables = intake.get(id), {column.table for column in columns_in(tree)}
+    assert isinstance(term, Term)
+    if len(tables) < 2:
+        map_term(intake, id, tree, default)
+        return id
+    if tree.find(exp.Window, exp.Filter, exp.WithinGroup):
+        raise Refusal("It has a window or a FILTER clause across tables.")
+
+    def part(node: exp.Expr) -> exp.Expr:
+        if isinstance(node, exp.Column):
+            raise Refusal(f"`{node.name}` stands outside of any aggregate.")
+        if not isinstance(node, exp.AggFunc):
+            return node
+        piece = intake.term("metric", f"{written(node, '')} of {table_of(node).name}", id=f"{id}_part")
+        map_term(intake, piece, node)
+        return exp.var(f"{{{piece}}}")
+
+    intake.put(replace(term, formula=tree.transform(part).sql(intake.sources.dialect(min(tables).source))))
+    return id

@@ -1,0 +1,165 @@
+"""Workspaces of the EvoOntology paper's own code. Their evidence was never run, and their mappings are part prose."""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import get_args
+
+from sqlglot import exp
+
+from evo.build.words import humanize
+from evo.errors import EvoError
+from evo.interop import expressions as sql
+from evo.interop.claims import claim_join
+from evo.interop.intake import Intake
+from evo.interop.places import Refusal
+from evo.interop.reading import Record, listed, read_data, records, text, texts, within
+from evo.ontology.names import Column, Table, slug
+from evo.ontology.nodes import ConstraintKind, Evidence, Expect, Mapping, RelationType, Term, TermKind
+
+_FILES = ("evidence", "terms", "mappings", "relations", "constraints")
+_PROSE = {"semantic_filter": "Filter", "aggregation_semantics": "Aggregation", "grain": "Grain"}
+
+
+def read(path: Path, intake: Intake) -> None:
+    folder, lists = _version(path), {}
+    for name in _FILES:
+        with within(file := folder / f"{name}.json"):
+            data = read_data(file) if file.exists() else []
+            lists[name] = records(data if isinstance(data, dict) and name in data else {name: data}, name)
+    reader = _Reader(intake, lists["mappings"])
+    steps = (reader.evidence, reader.term, reader.mapping, reader.relation, reader.constraint)
+    for name, step in zip(_FILES, steps):
+        for entry in lists[name]:
+            with within(folder / f"{name}.json"), intake.item(f"{step.__name__} {text(entry, 'id')}"):
+                step(entry)
+
+
+def _version(path: Path) -> Path:
+    """The folder of the active version, or the one that was given."""
+    for root in (path, path / ".evoontology"):
+        if (root / "terms.json").is_file():
+            return root
+        if (file := root / "active.json").is_file():
+            data = read_data(file)
+            named = data.values() if isinstance(data, dict) else [data]
+            versions = {folder.name: folder for folder in root.glob("versions/*/")}
+            preferred = [data.get("active_version"), data.get("version")] if isinstance(data, dict) else []
+            if found := [versions[name] for name in (*preferred, *named) if isinstance(name, str) and name in versions]:
+                return found[0]
+            raise EvoError("It names no folder under versions/.", "Give that version's folder instead.", file=file)
+    raise EvoError("There is no active.json or terms.json here.", "Give the folder that holds .evoontology.", file=path)
+
+
+class _Reader:
+    def __init__(self, intake: Intake, mappings: list[Record]) -> None:
+        self._intake = intake
+        self._ids: dict[str, str] = {}  # From theirs to ours.
+        self._mappings: dict[str, list[Record]] = {}
+        for mapping in mappings:
+            self._mappings.setdefault(text(mapping, "term_id"), []).append(mapping)
+
+    def evidence(self, entry: Record) -> None:
+        """The recorded result is left behind: nobody measured it, and it may hold rows of data."""
+        intake, named = self._intake, text(entry, "source")
+        chosen = [name for name in intake.places.catalogs if name in (named, Path(named).stem)]
+        if not text(entry, "query"):
+            raise Refusal("It has no query.")
+        reason = ""
+        for source in chosen or intake.places.catalogs:
+            id = intake.free_id(f"{slug(text(entry, 'id'))}:runs")
+            evidence = Evidence(id=id, source=source, query=text(entry, "query"), expect=Expect(runs=True))
+            try:
+                intake.confirm(evidence)
+            except Refusal as refusal:
+                reason = str(refusal)
+                continue
+            self._ids[text(entry, "id")] = id
+            return intake.put(evidence)
+        raise Refusal(reason)
+
+    def term(self, entry: Record) -> None:
+        """A term that is just a table or a column is the builder's term for it."""
+        intake, theirs, stated = self._intake, text(entry, "id"), text(entry, "type").lower()
+        name, mappings, id = (
+            text(entry, "name") or humanize(theirs.rpartition(":")[2]),
+            self._mappings.get(theirs, []),
+            "",
+        )
+        kind: TermKind = stated if stated in get_args(TermKind) and mappings else "concept"  # type: ignore[assignment]
+        if (
+            len(mappings) == 1
+            and kind != "metric"
+            and not text(mappings[0], "semantic_filter", "aggregation_semantics")
+        ):
+            with suppress(Refusal):
+                id = self._place(mappings[0]).id
+        # Their metrics say how to aggregate in words, so they are no SQL that `evo metric` could run.
+        id = id or intake.term("concept" if kind in ("metric", "filter", "topic") else kind, name)
+        scope = "; ".join(texts(entry, "scope"))
+        definition = " ".join(filter(None, (text(entry, "definition"), scope and f"Scope: {scope}")))
+        intake.describe(id, definition, [name, *texts(entry, "aliases")])
+        term = intake.get(id)
+        assert isinstance(term, Term)
+        intake.put(replace(term, evidence=tuple(dict.fromkeys((*term.evidence, *self._cited(entry))))))
+        self._ids[theirs] = id
+
+    def mapping(self, entry: Record) -> None:
+        intake, term, place = self._intake, self._ours(text(entry, "term_id")), self._place(entry)
+        built = intake.graph.mappings_of(place.id)
+        if not built:
+            raise Refusal(f"{place} is not served here.")
+        intake.confirm_backing(built[0])
+        if term != place.id:
+            mapping: Mapping = replace(built[0], id=intake.free_id(f"{term}:mapping"), term=term, extra={})
+            intake.put(replace(mapping, evidence=mapping.evidence[:1]))
+        if prose := [f"{label}: {said}" for key, label in _PROSE.items() if (said := text(entry, key))]:
+            intake.rule("caveat", "\n".join(prose), [term])
+        self._ids[text(entry, "id")] = term
+
+    def relation(self, entry: Record) -> None:
+        intake, condition = self._intake, text(entry, "connection_condition")
+        start, end = self._ours(text(entry, "source")), self._ours(text(entry, "target"))
+        stated, evidence = text(entry, "relation_type").lower(), self._cited(entry)
+        if joined := self._equalities(condition):
+            own, other = zip(*joined)
+            sides = (own[0].table, [c.name for c in own], other[0].table, [c.name for c in other])
+            evidence += claim_join(intake, *sides, least=0).evidence
+        known = stated in intake.base.active(RelationType)
+        statement = " ".join(filter(None, ("" if known else stated, condition, text(entry, "description"))))
+        intake.relate(stated if known else "association", start, end, statement, evidence)
+
+    def constraint(self, entry: Record) -> None:
+        statement, stated = text(entry, "description"), text(entry, "constraint_type").lower()
+        if not statement:
+            raise Refusal("It has no description.")
+        if keywords := texts(entry, "trigger_keywords"):
+            statement += f" Applies to questions about: {', '.join(keywords)}."
+        kind: ConstraintKind = "unit" if stated == "unit" else "convention"
+        self._intake.rule(kind, statement, [self._ours(target) for target in texts(entry, "target")])
+
+    def _equalities(self, condition: str) -> list[tuple[Column, Column]]:
+        """The pairs of a condition that is nothing but a join of two tables."""
+        try:
+            tree = sql.bind(sql.parse(condition), lambda node: sql.qualified(self._intake, node, ()))
+        except Refusal:
+            return []
+        parts = list(tree.flatten()) if isinstance(tree, exp.And) else [tree]
+        sides = [(sql.as_column(p.this), sql.as_column(p.expression)) for p in parts if isinstance(p, exp.EQ)]
+        pairs = [(min(a, b), max(a, b)) for a, b in sides if a and b]
+        return pairs if len(pairs) == len(parts) and len({(a.table, b.table) for a, b in pairs}) == 1 else []
+
+    def _place(self, mapping: Record) -> Table | Column:
+        places, name, named = self._intake.places, text(mapping, "table"), Path(text(mapping, "database_source")).stem
+        in_source = [table for table in places.tables(name) if table.source == named]
+        table = in_source[0] if len(in_source) == 1 else places.dotted(name)
+        return places.column(table, text(mapping, "column")) if text(mapping, "column") else table
+
+    def _ours(self, theirs: str) -> str:
+        if not isinstance(self._intake.get(self._ids.get(theirs, "")), Term):
+            raise Refusal(f"It names `{theirs}`, which was not carried over.")
+        return self._ids[theirs]
+
+    def _cited(self, entry: Record) -> tuple[str, ...]:
+        ids = (self._ids.get(str(theirs), "") for theirs in listed(entry, "evidence") + listed(entry, "evidence_refs"))
+        return tuple(id for id in ids if isinstance(self._intake.get(id), Evidence))

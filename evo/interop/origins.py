@@ -1,0 +1,121 @@
+"""Which import wrote what, so that each can follow its origin and leave the others' work alone.
+
+A node is seen as a set of facts: one for each field, and one for each alias or piece of evidence that it lists.
+"""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from evo.errors import EvoError
+from evo.ontology.codec import decode, encode
+from evo.ontology.model import Key, Ontology
+from evo.ontology.nodes import Node
+from evo.workspace.yaml_text import FORMAT, check_version, text_of
+
+PATH = "ontology/content/imported.lock"
+_HEADER = f"# version {FORMAT}\n# What each import wrote, and what stood there before.\n"
+_SHARED = ("aliases", "evidence")  # Lists to which several origins add.
+
+Facts = dict[str, Any]
+Written = dict[str, list[Any]]  # For each fact its hash and then, if it replaced one, the earlier value.
+
+
+def facts_of(node: Node | None) -> Facts:
+    if node is None:
+        return {}
+    data = encode(node) | {"status": node.status}
+    data.pop("observed", None)
+    shared = {f"{name} {_hash(item)}": item for name in _SHARED for item in data.pop(name, ())}
+    return data | shared
+
+
+def node_of(family: type[Node], facts: Facts) -> Node:
+    data: Facts = {}
+    for name, value in facts.items():
+        if (field := name.partition(" ")[0]) in _SHARED:
+            data.setdefault(field, []).append(value)
+        else:
+            data[name] = value
+    return decode(family, data)
+
+
+def news(old: Node | None, new: Node) -> Facts:
+    """The facts of `new` that `old` lacks."""
+    known = facts_of(old)
+    return {name: value for name, value in facts_of(new).items() if known.get(name) != value}
+
+
+@dataclass(frozen=True)
+class Origins:
+    written: dict[str, dict[Key, Written]]
+
+    @classmethod
+    def read(cls, files: dict[str, bytes]) -> "Origins":
+        written: dict[str, dict[Key, Written]] = {}
+        for number, line in enumerate(text_of(files.get(PATH, b""), PATH).split("\n"), start=1):
+            if line.startswith("# version "):
+                check_version(int(version) if (version := line.split()[-1]).isdigit() else version, PATH)
+            elif line.strip() and not line.startswith("#"):
+                try:
+                    origin, layer, id, facts = json.loads(line)
+                    written.setdefault(origin, {})[layer, id] = {n: [v[0], *v[1:]] for n, v in facts.items()}
+                except (ValueError, TypeError, AttributeError, LookupError):
+                    fix = "After a merge conflict, keep the lines of both sides and delete the markers."
+                    raise EvoError("This line is not one that evo wrote.", fix, file=PATH, line=number) from None
+        return cls(written)
+
+    def file(self) -> bytes | None:
+        entries = sorted((origin, *key, facts) for origin, keys in self.written.items() for key, facts in keys.items())
+        lines = [json.dumps(entry, ensure_ascii=False, sort_keys=True) + "\n" for entry in entries]
+        return (_HEADER + "".join(lines)).encode() if lines else None
+
+    def of(self, origin: str) -> dict[Key, Written]:
+        return self.written.get(origin, {})
+
+    def without(self, origin: str, ontology: Ontology) -> Ontology:
+        """The ontology as it would be if this origin had never been imported."""
+        nodes = dict(ontology.nodes)
+        for key in self.of(origin).keys() & nodes.keys():
+            if "id" in self.of(origin)[key]:
+                del nodes[key]
+            else:
+                nodes[key] = node_of(type(nodes[key]), self.undone(origin, nodes[key], {}))
+        return Ontology(nodes)
+
+    def undone(self, origin: str, node: Node, kept: Facts) -> Facts:
+        """The node's facts, without those that the origin wrote and no longer states."""
+        facts = facts_of(node)
+        for name, (digest, *earlier) in self.of(origin).get(node.key, {}).items():
+            if name not in kept and name in facts and _hash(facts[name]) == digest:
+                facts[name] = earlier[0] if earlier else None
+        return {name: value for name, value in facts.items() if value is not None}
+
+    def others(self, origin: str, node: Node) -> dict[str, str]:
+        """The facts of this node that another origin wrote, each with that origin."""
+        facts = facts_of(node)
+        return {
+            name: other
+            for other, keys in self.written.items()
+            for name, (digest, *_) in keys.get(node.key, {}).items()
+            if other != origin and digest == _hash(facts.get(name))
+        }
+
+    def after(self, origin: str, base: Ontology, stated: dict[Key, Facts], result: Ontology) -> "Origins":
+        """The record once an import has ended in `result`. What it could not withdraw is still its own."""
+        own: dict[Key, Written] = {}
+        for key in stated.keys() | self.of(origin).keys():
+            facts, earlier = facts_of(result.nodes.get(key)), facts_of(base.nodes.get(key))
+            now = {
+                name: [_hash(value), *([earlier[name]] if name in earlier else [])]
+                for name, value in stated.get(key, {}).items()
+            }
+            entries = (*self.of(origin).get(key, {}).items(), *now.items())
+            if held := {name: entry for name, entry in entries if entry[0] == _hash(facts.get(name))}:
+                own[key] = held
+        return Origins(self.written | {origin: own})
+
+
+def _hash(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:8]

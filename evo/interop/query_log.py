@@ -1,0 +1,121 @@
+"""Query logs and folders of SQL files, as distinct queries with how often each was run."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+
+from evo.errors import EvoError
+from evo.interop.reading import Record, files_in, parse_json, read_bytes, read_file, records, text, within
+from evo.ontology.names import Table
+from evo.sources.catalog import Catalog
+from evo.sources.sql import MAX_SQL_LENGTH
+from evo.sources.tabular import read_records
+from evo.sources.usage import table_of
+
+_TEXTS, _JSON, _SHEETS = (".sql", ".log", ".txt"), (".json", ".jsonl", ".ndjson"), (".csv", ".tsv", ".xlsx")
+_SQL_KEYS = ("query", "sql", "query_text", "sql_text", "statement", "statement_text", "digest_text")
+_PIECE = re.compile(r"'[^']*'|\"[^\"]*\"|--[^\n]*|/\*.*?(?:\*/|\Z)|;", re.DOTALL)
+_LOGGED = re.compile(r"\bLOG: +(?:duration: [\d.]+ ms +)?(?:statement|execute [^:\n]*): (.*(?:\n\t.*)*)")
+_ONE_LINE = re.compile(r"(?i)(select|with)\b.*\bfrom\b")
+
+
+@dataclass
+class Query:
+    place: str  # Where it first comes. Its text may hold personal values, so messages give only this.
+    runs: int
+    source: str = ""
+    tree: exp.Query | None = None
+    tables: tuple[Table, ...] = ()
+    refusal: str = ""
+
+
+def read_log(path: Path, catalogs: dict[str, Catalog]) -> list[Query]:
+    """The most often run first."""
+    queries: dict[tuple[str, str], Query] = {}
+    for file in files_in(path, (*_TEXTS, *_JSON, *_SHEETS)):
+        name = file.relative_to(path) if file != path else file.name
+        with within(file):
+            for line, entry in _entries(file):
+                fields = {key.lower(): value for key, value in entry.items() if not isinstance(value, dict | list)}
+                source, runs = text(fields, "source", "db_id", "db_name"), text(fields, "calls", "count", "count_star")
+                for _, sql in _statements(text(fields, *_SQL_KEYS)):
+                    key = source, " ".join(sql.split())
+                    query = queries.get(key) or queries.setdefault(key, _understand(sql, source, catalogs))
+                    query.place = query.place or f"{name}:{line}"
+                    query.runs += int(runs) if runs.isdecimal() and len(runs) < 20 else 1
+    if not queries:
+        fix = "Give .sql files, a PostgreSQL log, or CSV or JSON with a `query` column."
+        raise EvoError("It holds no queries.", fix, file=path)
+    return sorted(queries.values(), key=lambda query: -query.runs)
+
+
+def _entries(file: Path) -> Iterator[tuple[int, Record]]:
+    """Each with its line, or in a JSON list with its position."""
+    suffix = file.suffix.lower()
+    if suffix in _SHEETS:
+        yield from read_records(read_bytes(file), file)
+        return
+    content = read_file(file)
+    if suffix in _JSON:
+        lines = [content] if suffix == ".json" else content.split("\n")
+        values = [(n, parse_json(line, file, n)) for n, line in enumerate(lines, start=1) if line.strip()]
+        for number, value in values:
+            listed = value if isinstance(value, list) else [value]
+            given = [{"query": item} if isinstance(item, str) else item for item in listed]
+            yield from enumerate(records({"queries": given}, "queries"), start=number)
+        return
+    line, counted = 1, 0
+    for start, sql in [(match.start(), match[1]) for match in _LOGGED.finditer(content)] or _statements(content):
+        line, counted = line + content.count("\n", counted, start), start
+        yield line, {"query": sql}
+
+
+def _statements(content: str) -> Iterator[tuple[int, str]]:
+    """Each with its offset. They end at a semicolon, or at the line's end where every line is a whole query."""
+    ends = [piece.start() for piece in _PIECE.finditer(content) if piece[0] == ";"]
+    for start, end in zip([0, *(end + 1 for end in ends)], [*ends, len(content)]):
+        chunk = content[start:end]
+        lines = list(re.finditer(r"\S.*", chunk))
+        if all(_ONE_LINE.match(line[0]) and line[0].count("(") == line[0].count(")") for line in lines) and not ends:
+            yield from ((start + line.start(), line[0]) for line in lines)
+        elif _PIECE.sub("", chunk).strip():
+            yield start + lines[0].start(), chunk.strip()
+
+
+def _understand(sql: str, named: str, catalogs: dict[str, Catalog]) -> Query:
+    """The query over the source that it names, or else over the one that has the most of its tables."""
+    if named and named not in catalogs and len(catalogs) > 1:
+        return Query("", 0, refusal=f"It is for `{named}`, which is not a source here.")
+    trees: dict[str, exp.Query | str] = {}
+    options = []
+    for source in [named] if named in catalogs else catalogs:
+        catalog = catalogs[source]
+        tree = trees[catalog.dialect] = trees.get(catalog.dialect) or _parsed(sql, catalog.dialect)
+        if isinstance(tree, exp.Query):
+            tables = dict.fromkeys(t for node in tree.find_all(exp.Table) if (t := table_of(node, catalog)))
+            options.append(Query("", 0, source, tree, tuple(tables)))
+    if not options:
+        return Query("", 0, refusal=str(next(iter(trees.values()))))
+    best = max(options, key=lambda option: len(option.tables))
+    if not best.tables:
+        return Query("", 0, refusal="It reads no table of the ontology.")
+    if sum(len(option.tables) == len(best.tables) for option in options) > 1:
+        return Query("", 0, refusal="It fits several sources. Choose one with --source.")
+    return best
+
+
+def _parsed(sql: str, dialect: str) -> exp.Query | str:
+    """The SELECT in a statement, which is never run, or else why there is none."""
+    if len(sql) > MAX_SQL_LENGTH:
+        return f"It is over {MAX_SQL_LENGTH:,} characters."
+    try:
+        tree = sqlglot.parse_one(re.sub(r"\$\d+", "?", sql), read=dialect)
+    except (SqlglotError, RecursionError):
+        return f"It cannot be read as {dialect} SQL."
+    query = tree.expression if isinstance(tree, exp.Create | exp.Insert) else tree
+    return query if isinstance(query, exp.Query) else "It is not a query."
