@@ -9,6 +9,7 @@ from evo.build.words import subject, vocabulary, words
 from evo.ontology.names import Table
 from evo.ontology.nodes import Relation
 
+MAX_MAINS = 20  # For one name. Tables called t1 to t9999 would else all be compared.
 _STALE = vocabulary(
     "old bak bk bkp bkup backup copy tmp temp archive archived legacy deprecated prev orig snapshot snap stale"
 )
@@ -30,10 +31,18 @@ def main_tables(profiles: Collection[TableProfile]) -> dict[Table, Table]:
         groups[profile.table.catalog, profile.table.schema, name].append(profile)
     mains = {}
     for (_, _, name), group in groups.items():
-        main = max(group, key=lambda p: (not _is_stale(p), subject(p.table.name) == name, _natural(p.table.name)))
+        group.sort(
+            key=lambda p: (not _is_stale(p), subject(p.table.name) == name, _natural(p.table.name)), reverse=True
+        )
+        firsts: list[TableProfile] = []
         for profile in group:
-            if subject(profile.table.name) != subject(main.table.name) and _overlap(profile, main) >= 0.6:
+            own = subject(profile.table.name)  # Layers of one subject, such as stg_orders and orders, are no copies.
+            if main := next(
+                (p for p in firsts[:MAX_MAINS] if subject(p.table.name) != own and _overlap(profile, p) >= 0.6), None
+            ):
                 mains[profile.table] = main.table
+            else:
+                firsts.append(profile)
     return mains
 
 

@@ -1,12 +1,13 @@
 """Joins that nobody declared: a name or a shared value nominates a target, and a query decides."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from evo.build.joins import Link, match_rate
+from evo.build.keys import names_own_rows
 from evo.build.profile import ColumnProfile, TableProfile
-from evo.build.targets import EXACT, PARTIAL, ROLE, SAME, Target, Targets, could_join, is_counter, span
+from evo.build.targets import EXACT, HINT, PARTIAL, ROLE, SAME, Target, Targets, could_join, is_counter, span
 from evo.build.words import may_name_a_key, names_a_key, split, subject, words
 from evo.errors import QueryError
 from evo.ontology.names import Table
@@ -35,14 +36,15 @@ class Discovery:
         for profile in (profile for profile in originals if len(profile.key) > 1):
             self._composite[words(profile.key[0])].append(profile)
 
-    def joins_from(self, table: TableProfile, settled: set[str]) -> list[Found]:
-        """`settled` names the columns whose join is already known."""
+    def joins_from(self, table: TableProfile, known: Collection[Link]) -> list[Found]:
+        """`known` holds its joins that are declared or were found before. Their columns are not tried again."""
+        settled = {name for link in known for name in link.columns}
         found = [each for each in self._by_composite_key(table) if not settled.issuperset(each.link.columns)]
         for column in table.columns.values():
             if column.name not in settled and column.filled and could_join(column):
                 found += self._by_column(table, column)
         # Beside a join to a table's key, one to its name is the same join, copied in for convenience.
-        keyed = {each.link.target for each in found if each.sure and each.to_key}
+        keyed = {each.link.target for each in found if each.sure and each.to_key} | {link.target for link in known}
         return [each for each in found if each.to_key or each.link.target not in keyed]
 
     def _by_composite_key(self, table: TableProfile) -> Iterator[Found]:
@@ -60,7 +62,7 @@ class Discovery:
                 return
 
     def _by_column(self, table: TableProfile, column: ColumnProfile) -> list[Found]:
-        scores = dict.fromkeys(self._targets.by_value(column), 0.0) | self._targets.by_name(table, column)
+        scores = dict.fromkeys(self._targets.by_value(table, column), 0.0) | self._targets.by_name(table, column)
         fitting = [t for t, score in scores.items() if self._worth_trying(table, column, t, score)]
 
         def standing(target: Target) -> tuple[float, bool, bool]:
@@ -81,7 +83,9 @@ class Discovery:
         other = target.column
         if target.table is not table and not self._apart(table, target.table):
             return False
-        if target.table is table and (not target.is_key or table.key == (column.name,)):
+        if target.table is table and (
+            not target.is_key or table.key == (column.name,) or (not score and is_counter(other))
+        ):
             return False
         if other.measured and column.numeric != other.numeric and {column.kind, other.kind} != {"text"}:
             return False
@@ -94,7 +98,7 @@ class Discovery:
             return False
         if score:
             return True
-        if table.key == (column.name,):
+        if table.key == (column.name,) or names_own_rows(column):
             return _same_rows(table, column, target)
         if is_counter(other):
             return names_a_key(column.name) and column.distinct >= max(10, other.distinct / 2)
@@ -127,14 +131,18 @@ def _is_sure(table: TableProfile, column: ColumnProfile, target: Target, score: 
         return False
     if not column.numeric:
         # Y and N, or A to D, are in many a code table.
-        return score > 0 or (target.table is not table and (column.longest > 2 or column.distinct >= 5))
+        distinctive = column.longest > 2 or column.distinct >= 5
+        # And two tables that each number their own rows, as INC001, INC002, need not be about the same things.
+        return score > 0 or (distinctive and target.table is not table and not names_own_rows(column))
     if not is_counter(target.column) and target.column.measured:
         return score > 0 or (column.distinct >= 5 and (keyed or _is_sparse(target.column)))
     # Small numbers are in every counter, so here the name must carry the claim.
     if score == 0:
         return _same_rows(table, column, target)
     if keyed:
-        return score >= PARTIAL or (rate == 1 and column.distinct > 1)
+        return score >= PARTIAL or (
+            rate == 1 and column.distinct > (1 if score >= HINT else target.column.distinct / 2)
+        )
     covers = column.distinct >= target.column.distinct / 4
     return score == EXACT or (score >= PARTIAL and rate >= 0.95 and (covers or target.table is table))
 

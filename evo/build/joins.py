@@ -72,9 +72,10 @@ def match_query(link: Link, dialect: str, rows: str = "") -> str:
     own = [ref(name, dialect, "f") for name in link.columns]
     other = [ref(name, dialect) for name in link.target_columns]
     targets = f"SELECT DISTINCT {', '.join(other)} FROM {quote_table(link.target, dialect)} t"
+    rows = rows or quote_table(link.table, dialect)
     # 1e0 is a float everywhere, while Trino would round an average of 1.0 to one decimal.
     return (
-        f"SELECT AVG(CASE WHEN {other[0]} IS NULL THEN 0 ELSE 1e0 END) FROM {rows or quote_table(link.table, dialect)} f"
+        f"SELECT AVG(CASE WHEN {other[0]} IS NULL THEN 0 ELSE 1e0 END) FROM {rows} f"
         f" LEFT JOIN ({targets}) t ON {' AND '.join(f'{a} = {b}' for a, b in zip(own, other))}"
         f" WHERE {' AND '.join(f'{name} IS NOT NULL' for name in own)}"
     )

@@ -38,7 +38,9 @@ def is_chance(profile: TableProfile, joined: Collection[str]) -> bool:
 def names_own_rows(column: ColumnProfile) -> bool:
     about, table = stem(column.name), subject(column.column.table.name)
     if not about:
-        return words(column.name) in (("id",), ("pk",), ("uuid",), ("uid",))
+        return words(column.name) in (("id",), ("pk",), ("uuid",), ("uid",)) or (
+            column.kind == "text" and len(words(column.name)) == 1
+        )
     return about == table[-len(about) :] or "".join(about) == "".join(table)
 
 
@@ -54,13 +56,15 @@ def _is_unique(source: Source, profile: TableProfile, columns: tuple[str, ...]) 
 
 def _candidates(profile: TableProfile) -> Iterator[tuple[str, ...]]:
     columns = list(profile.columns.values())
-    whole = {c.name: c for c in columns if c.filled == profile.rows > 1 and c.kind != "other"}
+    whole = {c.name: c for c in columns if c.filled == profile.rows > 0 and c.kind != "other"}
     # Among many columns some are unique by chance, so past its own id only the first, where keys are put, are tried.
     front = [column for column in columns[:4] if column.name in whole]
     named = {column.name for column in whole.values() if _is_identifier(column, profile, column is columns[0])}
     unique = [column for name, column in whole.items() if name in named and column.distinct == profile.rows]
-    single = [column for column in unique if names_own_rows(column)] or [c for c in unique if c is columns[0]]
-    yield from ((column.name,) for column in single)
+    single = [column for column in unique if names_own_rows(column)] or [
+        c for c in unique if c is columns[0] and profile.rows > 2
+    ]
+    yield from ((column.name,) for column in sorted(single, key=lambda column: words(column.name)[-1:] != ("id",)))
     parts = [c for c in front if 1 < c.distinct < profile.rows and (c.name in named or _is_step(c))]
     for size in () if single else (2, 3):
         for group in combinations(parts, size):

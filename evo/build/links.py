@@ -22,8 +22,11 @@ class Links:
     """Each is by the table that the joins start from."""
 
     nodes: dict[Table, list[Node]] = field(default_factory=lambda: defaultdict(list))
-    columns: dict[Table, set[str]] = field(default_factory=lambda: defaultdict(set))  # Of the sure joins.
+    sure: dict[Table, list[Link]] = field(default_factory=lambda: defaultdict(list))
     warnings: list[str] = field(default_factory=list)
+
+    def columns(self, table: Table) -> set[str]:
+        return {name for link in self.sure[table] for name in link.columns}
 
 
 def find_links(
@@ -36,25 +39,25 @@ def find_links(
 ) -> Links:
     """The joins that start from the `probed` tables. They may end in any of `profiles`."""
     links, found = Links(), []
-    known = dict(_known(before, profiles))
-    for link, relation in known.items():
+    known, probed = list(_known(before, profiles)), dict.fromkeys(probed)
+    for link, relation in known:
         if link.table in probed:
             _keep(source, link, relation, before, links)
-    written = {link.ends: relation for link, relation in known.items()}
+    written = {link.ends: relation for link, relation in known}
     catalog = Catalog(source.dialect, {table: profile.columns for table, profile in profiles.items()})
     discovery = Discovery(source, profiles, mains)
     for table in probed:
         report(f"{source.name}: joins from {table}")
         for link in dict.fromkeys(_declared(profiles[table], catalog)):
-            links.columns[table].update(link.columns)
+            links.sure[table].append(link)
             if link.ends not in written or written[link.ends].status == "draft":
                 found += _measure_declared(source, profiles[table], link, links)
-        found += discovery.joins_from(profiles[table], links.columns[table])
+        found += discovery.joins_from(profiles[table], links.sure[table])
     for each in one_way(found, profiles):
         earlier = written.get(each.link.ends)
         if not earlier or (earlier.status == "draft" and each.sure and earlier.id == each.link.id("join")):
             links.nodes[each.link.table] += _nodes(source, each, profiles)
-            links.columns[each.link.table].update(each.link.columns if each.sure else ())
+            links.sure[each.link.table] += [each.link] if each.sure else []
     return links
 
 
@@ -70,7 +73,7 @@ def _known(ontology: Ontology, profiles: Mapping[Table, TableProfile]) -> Iterat
 def _keep(source: Source, link: Link, relation: Relation, before: Ontology, links: Links) -> None:
     """A join stays as it was claimed. If it stops matching, the data is at fault until a person says otherwise."""
     links.nodes[link.table].append(relation)
-    links.columns[link.table].update(link.columns if relation.status == "active" else ())
+    links.sure[link.table] += [link] if relation.status == "active" else []
     evidence = before.get(link.id("matches"))
     if isinstance(evidence, Evidence):
         # Its evidence follows a join that a person has approved or rejected, so that checks do too.

@@ -104,14 +104,14 @@ def _stand_ins(column: ColumnProfile, name: str, dialect: str) -> Iterator[Remar
     found = sorted(v for v in column.seen if isinstance(v, str) and v.strip().lower() in STAND_INS)
     if column.longest <= 2:  # Among country codes, NA is Namibia.
         found = [value for value in found if value != "NA"]
-    if column.kind == "time" or _date_form(column):
-        ends = {str(end)[:10]: str(end) for end in (column.low, column.high, *column.common)}
-        found += [ends[date] for date in _FAR_DATES if date in ends]
+    tested = as_text(name, dialect) if column.kind in ("text", "time") else name
+    ends = {str(end)[:10] for end in (column.low, column.high, *column.common)}
+    if far := [date for date in _FAR_DATES if date in ends]:
+        found, tested = found + far, f"SUBSTR({tested}, 1, 10)"
     elif column.kind in ("integer", "number") and column.distinct > 3:
         found += _odd_numbers(column)
     if found:
         listed = ", ".join(literal(value, dialect) for value in found)
-        tested = as_text(name, dialect) if column.kind == "text" else name
         yield Remark(
             "missing",
             f"Some rows hold {listed}, which may stand for a missing value.",

@@ -22,7 +22,7 @@ _NAME_PARTS = vocabulary("first last middle given family full maiden sur nick fo
 _ALWAYS = re.compile(
     r"\b(e ?mail|mail|(tele|cell|mobile)?phone|tel|telefono?|fax|mobile|msisdn|addr|address|adresse|direccion|street"
     r"|strasse|ssn|social security|passport|iban|tax id|national id|(card|licen[cs]e|account) (number|no|num)|password"
-    r"|passwd|pwd|secret|token|api key|ip|dob|birth ?(date|day)?|login|(first|last|sur|full|nick|user|f|l)name|vorname"
+    r"|passwd|pwd|secret|token|api key|ip|dob|birth ?(date|day)?|login$|(first|last|sur|full|nick|user|f|l)name|vorname"
     r"|nachname|prenom|apellido|xingming|(created|updated|modified|approved|closed|opened) by|assigned to)\b"
     r"|姓名|氏名|名前|电话|電話|手机|邮箱|地址|住所|身份证|生日"
 )
@@ -76,7 +76,7 @@ def _named_so(column: Column, worded: bool) -> bool:
     if not own or (len(own) > 1 and _ABOUT_IT & {own[0], own[-1]}):
         return False
     if found := _ALWAYS.search(" ".join(own)):
-        return worded or own[-1] != "id" or found[0].endswith("id")
+        return worded or own[-1] not in ("id", "identifier") or found[0].endswith("id")
     if _WHEREABOUTS & set(own):
         return bool({*table, *own} & (PEOPLE | {"billing", "shipping", "home", "delivery"}))
     if not worded or names_a_key(column.name):

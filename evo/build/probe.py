@@ -8,8 +8,8 @@ from evo.build.profile import query_count
 from evo.build.survey import Survey, chosen, survey
 from evo.build.words import may_name_a_key
 from evo.errors import EvoError, UnreachableError, suggest
-from evo.ontology.names import Table
-from evo.ontology.nodes import Mapping, Node
+from evo.ontology.names import Table, make_id
+from evo.ontology.nodes import Mapping, Node, Relation
 from evo.ontology.patch import Patch
 from evo.sources.protocol import UnsettledError
 from evo.workspace.revision import Revision
@@ -124,7 +124,10 @@ def _no_longer_found(revision: Revision, survey: Survey) -> Iterator[Node]:
 def _hanging(revision: Revision, survey: Survey) -> Iterator[str]:
     """What others wrote about tables and columns that are gone. It is theirs to move or to delete."""
     for node in revision.ontology if survey.vanished else ():
-        about = [node.id, *(target for _, target, _ in node.references())]
+        about = [node.id, _owners(node.id)[0], *(target for _, target, _ in node.references())]
+        if isinstance(node, Relation) and node.join:
+            ends = ((node.from_, node.join.from_columns), (node.to, node.join.to_columns))
+            about += [f"{table}.{make_id(name)}" for table, names in ends for name in names]
         if isinstance(node, Mapping):
             about += [node.place.column(node.column).id, node.place.id]
         name = next((survey.vanished[id] for id in about if id in survey.vanished), "")

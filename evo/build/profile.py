@@ -24,6 +24,7 @@ STAND_INS = ("", "-", "--", "?", "n/a", "na", "#n/a", "null", "(null)", "\\n", "
 
 _NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+|\d{1,3}(,\d{3})+(\.\d+)?)")
 _DECLARED: tuple[tuple[Kind, str], ...] = (
+    ("text", r"^(enum|set)\b.*\)$"),
     ("other", r"\[|^(array|struct|map|row|union|json|xml|interval|geo|point|poly|bytea|variant|bit)|blob|binary|range"),
     ("boolean", r"^bool"),
     ("time", r"^(date|timestamp)"),
@@ -114,7 +115,7 @@ def outline(info: TableInfo) -> TableProfile:
 
 def peek(source: Source, info: TableInfo) -> TableProfile:
     """Each column's kind and first values."""
-    profile, dialect = outline(info), source.dialect
+    profile, dialect, limit = outline(info), source.dialect, min(PEEK_ROWS, source.config.sample_rows)
 
     def cell(column: ColumnProfile) -> str:
         name = ref(column.name, dialect)
@@ -123,7 +124,7 @@ def peek(source: Source, info: TableInfo) -> TableProfile:
         return f"SUBSTR({as_text(name, dialect)}, 1, {MAX_TEXT})" if column.kind == "text" else name
 
     def read(batch: list[ColumnProfile]) -> None:
-        sql = f"SELECT {', '.join(map(cell, batch))} FROM {quote_table(info.table, dialect)} t LIMIT {PEEK_ROWS}"
+        sql = f"SELECT {', '.join(map(cell, batch))} FROM {quote_table(info.table, dialect)} t LIMIT {limit}"
         for column, values in zip(batch, zip(*source.query(sql).rows)):
             column.head = [value for value in values if value is not None]
             column.kind = _held_kind(column) if dialect == "sqlite" and column.head else column.kind

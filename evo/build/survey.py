@@ -59,7 +59,7 @@ def survey(source: Source, revision: Revision, only: Sequence[str], report: Call
     notes = description_files(source.location)
     for table, profile in sorted(read.items()):
         report(f"{source.name}: oddities in {table}")
-        joined = links.columns[table]
+        joined = links.columns(table)
         if is_chance(profile, joined) and not _known_key(before, table):
             profile.key = ()
         profile.info, aliases = described(profile.info, notes.get(table.name.lower()))

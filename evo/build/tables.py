@@ -1,9 +1,10 @@
 """The nodes of one table: its entity, its columns, its key and its code lists."""
 
+import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from evo.build.profile import MAX_CODES, ColumnProfile, TableProfile, ref
+from evo.build.profile import MAX_CODES, ColumnProfile, TableProfile, as_text, ref
 from evo.build.units import is_stamp
 from evo.build.words import humanize, names_a_key, vocabulary, words
 from evo.ontology.model import Ontology
@@ -96,6 +97,12 @@ def _codes(column: ColumnProfile, profile: TableProfile, dialect: str, before: O
     if not earlier and not _is_coded(column):
         return None
     name, values = ref(column.name, dialect), tuple(map(plain, sorted(counts, key=lambda v: (isinstance(v, str), v))))
+    if (
+        column.kind == "text"
+        and dialect != "sqlite"
+        and not re.match(r"(?i).*(var|text|enum|string)", column.info.type)
+    ):
+        name = as_text(name, dialect)  # The values were read so, and a cast drops the padding of a CHAR(n).
     return Evidence(
         id=id,
         source=profile.table.source,

@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from evo.build.keys import MAX_KEY_LENGTH
+from evo.build.keys import MAX_KEY_LENGTH, names_own_rows
+from evo.build.personal import PEOPLE
 from evo.build.profile import STAND_INS, ColumnProfile, TableProfile, ref
 from evo.build.words import may_name_a_key, stem, subject, vocabulary, words
 from evo.errors import QueryError
@@ -14,14 +16,22 @@ from evo.sources.source import Source
 from evo.sources.sql import quote_table
 
 # How well a column's name points at a target.
-EXACT, SAME, ROLE, PARTIAL, HINT = 1.0, 0.9, 0.8, 0.7, 0.6
+EXACT, SAME, ROLE, PARTIAL, HINT, KINDRED = 1.0, 0.9, 0.8, 0.7, 0.6, 0.5
 CROWD = 24  # A name or a value that more targets share tells nothing.
 LOWEST = 1000  # The values of each target that are indexed. A column that points at it starts among them.
 
-_UPWARD = vocabulary("parent manager mgr supervisor boss report superior predecessor successor previous prev next")
-_STAFF = vocabulary("employee emp staff")
-_STAFF_ROLES = vocabulary("rep manager mgr supervisor agent salesperson salesman clerk approver assignee owner")
-_USER_ROLES = vocabulary("by author creator owner assignee sender recipient follower reviewer")
+_ABOVE = vocabulary("parent predecessor successor previous prev next")
+_BOSSES = vocabulary("manager mgr supervisor boss report superior")
+_SYNONYMS = ("customer client user buyer", "product item article", "vendor supplier seller", "employee staff worker")
+_ROLES = (
+    (
+        HINT,
+        vocabulary("rep manager mgr supervisor agent salesperson clerk approver assignee"),
+        ("employee", "emp", "staff"),
+    ),
+    (HINT, vocabulary("by author creator owner assignee sender recipient follower reviewer"), ("user",)),
+    *((KINDRED, vocabulary(group), group.split()) for group in _SYNONYMS),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,93 +52,95 @@ class Target:
 
 class Targets:
     def __init__(self, source: Source, profiles: Iterable[TableProfile]) -> None:
-        self._index: dict[tuple[str, Any], list[Target]] = defaultdict(list)
+        self._index: dict[tuple[str, str], list[Target]] = defaultdict(list)
         self._own: dict[Column, Target] = {}
         for profile in profiles:
             for column in profile.columns.values():
-                if could_join(column) and (profile.unique(column.name) or profile.key == (column.name,)):
+                if could_join(column) and _names_rows(profile, column):
                     target = self._own[column.column] = Target(profile, column)
                     for entry in {*_name_entries(target), *_value_entries(source, target)}:
                         self._index[entry].append(target)
+                        if profile.table.schema and entry[0] != "value":
+                            self._index[f"{entry[0]} {profile.table.schema}", entry[1]].append(target)
 
     def by_name(self, table: TableProfile, column: ColumnProfile) -> dict[Target, float]:
         found: dict[Target, float] = {}
-        for score, targets in self._named(table, column):
+        for score, targets in (*self._spelled(table, column), *self._implied(table, column)):
             for target in targets:
                 found[target] = max(score, found.get(target, 0))
-        own = found.pop(self._own.get(column.column), 0)  # type: ignore[arg-type]
+        own = found.pop(self._own[column.column], 0) if column.column in self._own else 0
         # `customers.customer_id` is what others point at, and does not point at `customer_notes.customer_id`.
-        floor = own if table.key == (column.name,) and own != SAME else 0
-        return {
-            target: score
-            for target, score in found.items()
-            if score >= floor and (score > SAME or not floor or score > floor)
-        }
+        return {target: score for target, score in found.items() if own < EXACT or score == EXACT}
 
-    def by_value(self, column: ColumnProfile) -> list[Target]:
+    def by_value(self, table: TableProfile, column: ColumnProfile) -> list[Target]:
         values = {_spelling(value) for value in (column.low, *column.seen) if value is not None}
         entries = [("value", value) for value in sorted(values)] + [("end", _spelling(column.high))]
-        found = (target for entry in entries for target in self._find(*entry, table=None))
+        found = (target for entry in entries if entry in self._index for target in self._find(table, *entry))
         return [target for target in dict.fromkeys(found) if target.column is not column]
 
-    def _named(self, table: TableProfile, column: ColumnProfile) -> Iterator[tuple[float, list[Target]]]:
-        name = _without_prefix(table, column.name)
-        about, whole = stem(name), words(name)
+    def _spelled(self, table: TableProfile, column: ColumnProfile) -> Iterator[tuple[float, list[Target]]]:
+        """Targets whose table or key is named in the column's name."""
+        name, find = _without_prefix(table, column.name), partial(self._find, table)
+        about, keyed = stem(name), may_name_a_key(name)
         if not about:
             return
 
-        def find(kind: str, key: object) -> list[Target]:
-            return self._find(kind, key, table)
+        def of_table(key: tuple[str, ...]) -> list[Target]:
+            return [t for t in find("table", "".join(key)) if t.identifies or stem(t.column.name) in (about, ("name",))]
 
-        def of_table(kind: str, key: str) -> list[Target]:
-            return [t for t in find(kind, key) if t.identifies or stem(t.column.name) in (about, ("name",))]
-
-        yield EXACT, of_table("table", "".join(about)) + of_table("table", "".join(whole))
-        yield SAME, [t for t in find("column", "".join(whole)) if t.is_key and may_name_a_key(name)]
-        yield (
-            PARTIAL,
-            [t for t in find("column", "".join(whole)) if t.is_key or about[-1] in subject(t.table.table.name)],
-        )
-        for cut in range(1, len(about)):
-            yield ROLE, of_table("table", "".join(about[cut:]))
-            if may_name_a_key(name):
-                yield ROLE, find("key", "".join(about[cut:]))
-                yield HINT, [t for t in find("table", "".join(about[:cut])) if t.is_key]
+        namesakes = find("column", "".join(words(name)))
+        yield EXACT, of_table(about) + of_table(words(name))
+        yield SAME, [target for target in namesakes if target.is_key and keyed]
         yield ROLE, find("key", "".join(about))
-        yield PARTIAL, find("tail", "".join(about))
-        for word in dict.fromkeys(("".join(about), about[-1])):
-            fitting = (
-                [t for t in self._index.get(("initial", word[:1]), ())[:2000] if _abbreviates(word, t)]
-                if may_name_a_key(name) or len(about) == 1
-                else []
-            )
-            yield PARTIAL if word == "".join(about) else HINT, fitting if len(fitting) <= CROWD else []
-        if len(about) > 1 and may_name_a_key(name):
-            yield HINT, find("tail", about[-1])
-        if (
-            _UPWARD.intersection(about)
-            and len(table.key) == 1
-            and (own := self._own.get(table.table.column(table.key[0])))
-        ):
-            names_person = not {"parent", "previous", "prev", "next"}.intersection(about)
-            if not names_person or _STAFF.union({"user", "person"}).intersection(subject(table.table.name)):
-                yield PARTIAL, [own]
-        staff = (
-            [t for word in sorted(_STAFF) for t in find("table", word) if t.is_key] if about[-1] in _STAFF_ROLES else []
-        )
-        users = [t for t in find("table", "user") if t.is_key] if about[-1] in _USER_ROLES else []
-        yield HINT + 0.05, staff + users
+        yield PARTIAL, [t for t in namesakes if t.is_key or about[-1] in subject(t.table.table.name)]
+        yield PARTIAL, find("tail", "".join(about)) + (self._short("".join(about)) if keyed or len(about) == 1 else [])
+        for cut in range(1, len(about)):
+            yield ROLE, of_table(about[cut:]) + (find("key", "".join(about[cut:])) if keyed else [])
+            yield HINT, [target for target in find("table", "".join(about[:cut])) if target.is_key and keyed]
+        if keyed and len(about) > 1:
+            yield HINT, find("tail", about[-1]) + self._short(about[-1])
 
-    def _find(self, kind: str, key: object, table: TableProfile | None) -> list[Target]:
+    def _implied(self, table: TableProfile, column: ColumnProfile) -> Iterator[tuple[float, list[Target]]]:
+        """Targets that the name only suggests: a manager is an employee, and a client may be a customer."""
+        about = stem(column.name)
+
+        def keys_of(tables: Iterable[str]) -> list[Target]:
+            return [target for name in sorted(tables) for target in self._find(table, "table", name) if target.is_key]
+
+        above = _ABOVE | (_BOSSES if PEOPLE.intersection(subject(table.table.name)) else frozenset())
+        if above.intersection(about) and table.key and (own := self._own.get(table.table.column(table.key[0]))):
+            yield PARTIAL, [own]
+        for score, roles, tables in _ROLES:
+            if about and about[-1] in roles:
+                yield score, keys_of(tables)
+
+    def _short(self, word: str) -> list[Target]:
+        """Targets of which the word is an abbreviation, or the other way round."""
+        near = (target for start in _openings(word) for target in self._index.get(("opening", start), ())[:200])
+        fitting = [target for target in dict.fromkeys(near) if _abbreviates(word, target)]
+        return fitting if len(fitting) <= CROWD else []
+
+    def _find(self, table: TableProfile, kind: str, key: str) -> list[Target]:
         found = self._index.get((kind, key), [])
-        if len(found) > CROWD and table:  # One schema for each tenant repeats every name.
-            found = [target for target in found if target.table.table.schema == table.table.schema]
+        if len(found) > CROWD:  # One schema for each tenant repeats every name.
+            found = self._index.get((f"{kind} {table.table.schema}", key), [])
         return found if len(found) <= CROWD else []
+
+
+def _names_rows(profile: TableProfile, column: ColumnProfile) -> bool:
+    """A table's own id is what others point at, even where some rows were loaded twice."""
+    mostly = column.distinct >= column.filled / 2 > 0 and may_name_a_key(column.name) and names_own_rows(column)
+    return profile.unique(column.name) or profile.key == (column.name,) or mostly
+
+
+def _openings(word: str) -> set[str]:
+    """An abbreviation starts as its word does, and goes on with one of the next few letters."""
+    return {word[0] + char for char in word[1:4]}
 
 
 def could_join(column: ColumnProfile) -> bool:
     if column.kind == "number":
-        return all(value % 1 == 0 for value in column.head if isinstance(value, float) or str(value)[-1].isdigit())
+        return all(value == "" or float(value).is_integer() for value in column.head)
     return column.kind == "integer" or (column.kind == "text" and column.longest <= MAX_KEY_LENGTH)
 
 
@@ -141,7 +153,7 @@ def _name_entries(target: Target) -> Iterator[tuple[str, str]]:
         whole = "".join(about)
         yield from (("tail", "".join(about[cut:])) for cut in range(1, len(about)))
         yield from (("tail", whole[cut:]) for cut in range(3, len(whole) - 3))  # The hero in superhero.
-        yield from (("initial", word[0]) for word in (about[0], about[-1]))
+        yield from (("opening", start) for word in (whole, about[-1]) for start in _openings(word))
         if stem(name) and may_name_a_key(name):
             yield "key", "".join(stem(name))
 

@@ -22,7 +22,8 @@ _LAYER_WORDS = vocabulary(
 
 # Words that mark a column as naming a row, in the languages that schemas are most often written in.
 KEY_WORDS = vocabulary(
-    "id key code no nr num number nbr cd pk fk sk ref uuid guid sku cod codigo clave nummer numero kod bianhao"
+    """id identifier key code no nr num number nbr cd pk fk sk ref uid uuid guid sku
+    cod codigo clave nummer numero kod"""
 )
 
 
@@ -78,4 +79,6 @@ def names_a_key(name: str) -> bool:
 
 def may_name_a_key(name: str) -> bool:
     """Also with the mark run into the word, as in `custkey`, though `paid` and `valid` look the same."""
-    return names_a_key(name) or stem(name) != words(name)
+    return (
+        names_a_key(name) or stem(name) != words(name) or bool(re.fullmatch("[b-df-hj-np-tv-z]{1,2}id", name.lower()))
+    )

@@ -1,0 +1,151 @@
+"""Keys, joins and copies that nobody declared."""
+
+import pytest
+from probing import SHOP, after, edit, joins, ontology, statements, table
+from support import database, evo, git, initialized, probed
+
+from evo.build.joins import measure_join
+from evo.build.probe import probe
+from evo.ontology.names import Table
+from evo.ontology.nodes import Relation
+from evo.sources.source import Source
+from evo.workspace.workspace import Workspace
+
+
+def counted(name, key="id", rows=30):
+    return table(name, f"{key} INTEGER, label TEXT", [(n, f"{name} {n}") for n in range(1, rows + 1)])
+
+
+def pointing(column, values, kind="INTEGER"):
+    return table("facts", f"id INTEGER, {column} {kind}", list(enumerate(list(values) * 3, start=1)))
+
+
+@pytest.mark.parametrize(
+    ("target", "column", "joined"),
+    [
+        (counted("dim_customers"), "customer_id", "dim_customers.id"),
+        (counted("countries"), "birth_country_id", "countries.id"),
+        (counted("account"), "acct_no", "account.id"),
+        (counted("customer"), "custkey", "customer.id"),
+        (counted("superhero"), "HeroID", "superhero.id"),
+        (counted("tbl_x7", "member_no"), "member_no", "tbl_x7.member_no"),
+        (counted("employees"), "sales_rep_id", "employees.id"),
+        (counted("客户", "客户编号"), "客户编号", "客户.客户编号"),
+        (counted("customers"), "quantity", None),
+        (counted("customers"), "customers", None),
+        (counted("customers"), "num_customer", None),
+        (counted("customers"), "warehouse_id", None),
+    ],
+)
+def test_small_numbers_join_only_by_name(tmp_path, target, column, joined):
+    folder = probed(tmp_path, target + pointing(column, range(1, 21)))
+    assert joins(folder) == ({f"facts.{column}>{joined}"} if joined else set())
+
+
+def test_a_name_alone_is_not_enough(tmp_path):
+    folder = probed(tmp_path, counted("customers") + pointing("customer_id", range(30, 90)))
+    assert joins(folder) == joins(folder, "draft") == set()
+
+
+def test_distinctive_values_join_without_a_name_however_long_the_target(tmp_path):
+    articles = table("artikel", "nr TEXT, titel TEXT", [(f"A-{n * 7919 % 3001:05}", "x") for n in range(3000)])
+    folder = probed(tmp_path, articles + pointing("was", [f"A-{n:05}" for n in range(500, 2900, 99)], "TEXT"))
+    assert joins(folder) == {"facts.was>artikel.nr"}
+
+
+def test_a_doubtful_join_is_a_draft_until_a_person_approves_it(tmp_path):
+    folder = probed(tmp_path, counted("customers") + pointing("customer_id", range(21, 51)))
+    assert (joins(folder), joins(folder, "draft")) == (set(), {"facts.customer_id>customers.id"})
+    edit(folder, "db/facts.yaml", "    status: draft\n", "")
+    evo(folder, "probe")
+    assert joins(folder) == {"facts.customer_id>customers.id"}
+    assert ontology(folder).get("db.facts.customer_id:matches.customers.id").status == "active"
+
+
+def test_prefixed_columns_a_hierarchy_and_a_composite_key(tmp_path):
+    script = table("staff", "id INTEGER, manager_id INTEGER", [(n, n // 4 or None) for n in range(1, 30)])
+    script += table("part", "p_partkey INTEGER, p_size INTEGER", [(n, n % 9) for n in range(1, 30)])
+    lines = [(order, line, (order + line) % 29 + 1) for order in range(10) for line in (1, 2, 3)]
+    script += table("order_line", "order_no INTEGER, line INTEGER, part_id INTEGER", lines)
+    script += table("line_note", "order_no INTEGER, line INTEGER, n INTEGER", [row for row in lines for _ in "ab"])
+    script += table("stock", "s_partkey INTEGER, s_qty INTEGER", [(n % 29 + 1, n % 5) for n in range(90)])
+    folder = probed(tmp_path, script)
+    assert statements(folder)["order_line:grain"] == "One row per order_no and line."
+    assert joins(folder) == {
+        "staff.manager_id>staff.id",
+        "order_line.part_id>part.p_partkey",
+        "stock.s_partkey>part.p_partkey",
+        "line_note.order_no+line>order_line.order_no+line",
+    }
+
+
+def test_a_column_that_is_unique_by_chance_is_no_key(tmp_path):
+    script = counted("customers") + table(
+        "visits", "customer_id INTEGER, spent REAL", [(n, n / 3) for n in range(1, 9)]
+    )
+    folder = probed(tmp_path, script)
+    assert "visits:grain" not in statements(folder)
+    assert ontology(folder).get("db.visits.customer_id:join.customers.id").join.cardinality == "many_to_one"
+
+
+def test_a_copied_column_is_no_second_join_on_any_probe(tmp_path):
+    script = table("customers", "id INTEGER, tax_code TEXT", [(n, f"TX{n}Z") for n in range(1, 30)])
+    script += table("bills", "customer_id INTEGER, tax_code TEXT", [(n % 9 + 1, f"TX{n % 9 + 1}Z") for n in range(40)])
+    folder = probed(tmp_path, script)
+    evo(folder, "probe")
+    assert joins(folder) == {"bills.customer_id>customers.id"}
+
+
+def test_declared_keys_with_orphans_with_no_match_and_with_no_rows(tmp_path):
+    columns = (
+        "a INTEGER REFERENCES AIRPORTS (ID), b TEXT REFERENCES airports (label), c INTEGER REFERENCES airports (id)"
+    )
+    flights = table("flights", columns, [(n * 10, f" airports {n}", None) for n in range(1, 11)])
+    folder = probed(tmp_path, counted("airports") + flights)
+    assert joins(folder) == {"flights.a>airports.id", "flights.c>airports.id"}
+    evidence = ontology(folder).get("db.flights.a:matches.airports.id")
+    assert (evidence.observed, evidence.expect.min_match) == (0.3, 0.25)
+    assert "matches no row. Its values are padded" in statements(folder)["flights.b:unmatched.airports.label"]
+
+
+def test_a_join_keeps_its_claim_when_it_stops_matching(tmp_path):
+    folder = probed(tmp_path, SHOP)
+    assert after(folder, "UPDATE orders SET customer_id = 99 WHERE id < 6")["warnings"] == []
+    (warning,) = after(folder, "UPDATE orders SET customer_id = 99 WHERE id <= 120")["warnings"]
+    assert "orders.customer_id -> customers.id no longer holds. 60% match, and 95% should" in warning
+    assert git(folder, "status", "--porcelain") == ""
+
+
+def test_copies_and_shards_point_at_their_main_table_and_are_not_joined_to(tmp_path):
+    script = SHOP + "CREATE TABLE customers_bak AS SELECT id, name, tier FROM customers;"
+    for name in ("sales_2023", "sales_2024", "stock_eu", "stock_us"):
+        script += table(name, "a TEXT, b TEXT, c TEXT, d TEXT", [(name, name, name, name)])
+    folder = probed(tmp_path, script + counted("dim_colour") + counted("dim_size"))
+    copies = {r.from_[3:]: r.to[3:] for r in ontology(folder).all(Relation).values() if r.type == "equivalence"}
+    assert copies == {"customers_bak": "customers", "sales_2023": "sales_2024", "stock_eu": "stock_us"}
+    assert joins(folder) == {"orders.customer_id>customers.id"}
+
+
+def test_joins_are_tried_in_proportion_to_the_columns(tmp_path, monkeypatch):
+    tried, query = [], Source.query
+    monkeypatch.setattr(Source, "query", lambda self, sql, *a: tried.append("JOIN" in sql) or query(self, sql, *a))
+    rows = [(n, n % 20 + 1, n % 20 + 1, f"K{n}") for n in range(1, 21)]
+    script = "".join(
+        table(f"t{a}{b}", f"id INT, x_id INT, n{a}{b} INT, code TEXT", rows) for a in "abcdef" for b in "ghjklm"
+    )
+    workspace = Workspace(initialized(tmp_path, script))
+    probe(workspace, workspace.at())
+    assert len(tried) > 36 > sum(tried)
+
+
+def test_one_given_join_is_measured_and_turned_to_run_from_many_to_one(tmp_path):
+    workspace = Workspace(initialized(tmp_path, SHOP))
+    source, one, many = workspace.sources(workspace.at().config)["db"], Table("db", "customers"), Table("db", "orders")
+    relation, evidence = measure_join(source, one, ["id"], many, ["customer_id"])
+    assert (relation.from_, relation.join.cardinality, evidence.observed) == ("db.orders", "many_to_one", 1)
+    assert measure_join(source, many, ["id"], one, ["id"])[0].from_ == "db.customers"
+    assert (
+        measure_join(source, many, ["status"], one, ["tier"]) == measure_join(source, many, ["no"], one, ["id"]) == []
+    )
+    database(tmp_path / "db.sqlite", "UPDATE orders SET status = 'gold'")
+    assert measure_join(source, many, ["status"], one, ["tier"])[0].join.cardinality == "many_to_many"
