@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 
 from evo.build.concepts import concept_nodes
 from evo.build.copies import copy_relation, main_tables
-from evo.build.descriptions import described, description_files
 from evo.build.documents import document_nodes
 from evo.build.keys import find_key, is_chance
 from evo.build.links import find_links
@@ -56,16 +55,12 @@ def survey(source: Source, revision: Revision, only: Sequence[str], report: Call
     mains = main_tables(profiles.values())
     links = find_links(source, profiles, sorted(read), mains, before, report)
     result.warnings += links.warnings
-    notes = description_files(source.location)
     for table, profile in sorted(read.items()):
         report(f"{source.name}: oddities in {table}")
         joined = links.columns(table)
         if is_chance(profile, joined) and not _known_key(before, table):
             profile.key = ()
-        profile.info, aliases = described(profile.info, notes.get(table.name.lower()))
-        for column in profile.info.columns:
-            profile.columns[column.name].info = column
-        nodes = [*table_nodes(profile, source.dialect, joined, aliases, before), *remark_nodes(source, profile, joined)]
+        nodes = [*table_nodes(profile, source.dialect, joined, before), *remark_nodes(source, profile, joined)]
         if table in mains:
             copy = copy_relation(profile, profiles[mains[table]])
             same = (known := before.get(copy.id)) and getattr(known, "to", "") == copy.to

@@ -17,9 +17,7 @@ _CODED = vocabulary("status state st type typ kind code cd flag flg class catego
 _LABELS = _CODED | vocabulary("year yr month quarter week day zip zipcode postcode phone version rank")
 
 
-def table_nodes(
-    profile: TableProfile, dialect: str, joined: Collection[str], aliases: dict[str, str], before: Ontology
-) -> Iterator[Node]:
+def table_nodes(profile: TableProfile, dialect: str, joined: Collection[str], before: Ontology) -> Iterator[Node]:
     """`joined` names the columns that point at other rows, and so are neither measures nor codes."""
     table = profile.table
     rows = f"{quote_table(table, dialect)} t"
@@ -58,7 +56,6 @@ def table_nodes(
             id=id,
             kind="measure" if _adds_up(column) and not identifies else "dimension",
             name=humanize(name),
-            aliases=(aliases[name],) if words(aliases.get(name, name)) != words(name) else (),
             definition=_definition(column.info.comment, name),
         )
         yield Mapping(
@@ -75,7 +72,7 @@ def table_nodes(
 
 def _definition(comment: str, name: str) -> str:
     """A comment that only repeats the name says nothing."""
-    return "" if [word for word in words(comment) if word != "the"] == list(words(name)) else comment.strip()
+    return "" if set(words(comment)) <= {"the", *words(name)} else comment.strip()
 
 
 def _adds_up(column: ColumnProfile) -> bool:

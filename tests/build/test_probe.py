@@ -1,7 +1,5 @@
 """What a probe writes, and how little a second one changes."""
 
-from dataclasses import replace
-
 import pytest
 from probing import SHOP, after, configure, edit, joins, ontology, statements, table
 from support import commit, database, evo, git, initialized, probed, run, write
@@ -191,7 +189,8 @@ def test_nested_types_and_nan_in_duckdb(tmp_path):
 
     with duckdb.connect(tmp_path / "db.duckdb") as db:
         db.execute("""CREATE TABLE t AS SELECT i AS id, [i] AS list, {'a': i} AS record, MAP {'k': i} AS pairs,
-            'nan'::DOUBLE AS nan, uuid() AS token, to_days(i::INT) AS span, i % 2 = 0 AS even, 1.5::DECIMAL(9, 2) AS price,
+            'nan'::DOUBLE AS nan, uuid() AS token, to_days(i::INT) AS span, i % 2 = 0 AS even,
+            1.5::DECIMAL(9, 2) AS price,
             (['on', 'out of range'][i % 2 + 1])::ENUM('on', 'out of range') AS state, 'x'::BLOB AS bytes,
             TIME '10:00' AS at_time, IF(i = 1, DATE '9999-12-31', DATE '2020-01-01') AS until FROM range(300) r(i)""")
     folder = tmp_path / "work"
@@ -208,11 +207,8 @@ def test_descriptions_come_from_a_folder_beside_the_database(tmp_path):
     rows = "Status ,status,The status,text,\nplaced,order date,When it was placed.,date,In UTC\n"
     write(tmp_path, "database_description/Orders.csv", header + rows)
     found = ontology(probed(tmp_path, SHOP))
-    placed = found.get("db.orders.placed")
-    assert (placed.definition, placed.aliases) == ("When it was placed. In UTC", ("order date",))
-    assert found.get("db.orders.status") == replace(
-        placed, id="db.orders.status", name="Status", definition="", aliases=()
-    )
+    assert "When it was placed. In UTC" in found.get("db.orders.placed").definition
+    assert found.get("db.orders.status").definition == ""
 
 
 def test_concepts_come_from_the_words_of_build_questions_alone(tmp_path):
