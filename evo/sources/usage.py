@@ -1,5 +1,6 @@
 """What a query uses: its tables, columns, joins and compared values, through aliases, CTEs and subqueries."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -23,8 +24,12 @@ _KINDS: dict[SqlKind, tuple[type[exp.Expr], ...]] = {
     "group": (exp.Group,),
     "distinct": (exp.Distinct,),
     "join": (exp.Join,),
-    "date": (exp.Extract, exp.DateTrunc, exp.TimestampTrunc, exp.TimeToStr, exp.Year, exp.Month, exp.Interval),
+    "date": (
+        *(exp.Extract, exp.DateTrunc, exp.TimestampTrunc, exp.TimeToStr, exp.Year, exp.Quarter, exp.Month, exp.Week),
+        *(exp.Interval, exp.Date, exp.DateDiff, exp.DateAdd, exp.DateSub, exp.CurrentDate, exp.CurrentTimestamp),
+    ),
 }
+_DATE = re.compile(r"\d{4}-\d\d(\D|$)")
 
 
 @dataclass(frozen=True)
@@ -46,8 +51,15 @@ def usage(sql: str, catalog: Catalog) -> Usage:
         found = [_scope_usage(scope, catalog) for scope in reversed(scopes)]
     except (QueryError, SqlglotError, RecursionError):
         return Usage()
-    kinds = tuple(kind for kind, types in _KINDS.items() if tree.find(*types))
-    return merged([*found, Usage(kinds=kinds if tree.find(exp.AggFunc) else (*kinds, "list"))])
+    return merged([*found, Usage(kinds=tuple(_kinds(tree)))])
+
+
+def _kinds(tree: exp.Expr) -> Iterator[SqlKind]:
+    yield from (kind for kind, types in _KINDS.items() if tree.find(*types))
+    if any(_DATE.match(literal.name) for literal in tree.find_all(exp.Literal)):
+        yield "date"
+    if not tree.find(exp.AggFunc):
+        yield "list"
 
 
 def merged(usages: Iterable[Usage]) -> Usage:

@@ -46,6 +46,6 @@ def terms_in_play(graph: Graph, used: Usage, named: Iterable[str] = ()) -> list[
 def conventions(graph: Graph, used: Usage, named: Iterable[str] = ()) -> list[Constraint]:
     """The conventions that hold for this use, the narrowest first."""
     rules = [rule for term in terms_in_play(graph, used, named) for rule in graph.constraints_of(term)]
-    rules += [rule for table in used.tables for rule in graph.source_wide.get(table.source, ())]
+    rules += [rule for table in used.tables for rule in graph.wide_rules(table)]
     fitting = (r for r in rules if r.kind == "convention" and (not r.when or set(r.when) & set(used.kinds)))
     return list({rule.id: rule for rule in fitting}.values())

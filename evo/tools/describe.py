@@ -121,7 +121,7 @@ class Describer:
         column = used.columns[0] if mapping.column and used.columns else None
         if not mapping.table:
             passage = f", passage {mapping.passage}" if mapping.passage else ""
-            yield Line(f"Document in {mapping.source}: {mapping.document}{passage}", nodes)
+            yield Line(f"Document in {mapping.source}: {mapping.document}{passage}. Call read for its text.", nodes)
         elif column:
             traits = "".join(f", {trait}" for trait in (mapping.type, "personal data" * mapping.personal) if trait)
             yield Line(f"Column in {mapping.source}: {qualified(column, dialect)}{traits}", nodes, used)

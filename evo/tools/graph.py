@@ -131,9 +131,13 @@ class Graph:
 
     def table_filters(self, table: Table) -> list[tuple[Constraint, Table]]:
         """The filters that any use of a table requires."""
-        wide = (rule for rule in self.source_wide.get(table.source, ()) if rule.kind == "required_filter")
         own = self.required_filters(self.table_terms[table].id, table) if table in self.table_terms else []
-        return own + [(rule, table) for rule in wide if self.filter_table(rule) == table]
+        return own + [(rule, table) for rule in self.wide_rules(table) if rule.kind == "required_filter" and rule.table]
+
+    def wide_rules(self, table: Table) -> list[Constraint]:
+        """The constraints that name no term, and hold for this table's whole source or for the table by name."""
+        rules = self._source_wide.get(table.source, ())
+        return [rule for rule in rules if not rule.table or self.filter_table(rule) == table]
 
     def key_of(self, table: Table) -> tuple[Column, ...]:
         rules = self.constraints_of(self.table_terms[table].id) if table in self.table_terms else ()
@@ -185,7 +189,7 @@ class Graph:
         return {id: parts for id, term in self.terms.items() if (parts := FORMULA_PART.findall(term.formula))}
 
     @cached_property
-    def source_wide(self) -> dict[str, list[Constraint]]:
+    def _source_wide(self) -> dict[str, list[Constraint]]:
         return _group(self.constraints.values(), lambda rule: [] if rule.applies_to else [rule.source])
 
     @cached_property

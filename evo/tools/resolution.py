@@ -1,6 +1,6 @@
 """A reply of `resolve`: the nodes asked for, their joins, and the conventions and examples that fit."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, get_args
 
 from evo.errors import EvoError, nearest
@@ -17,6 +17,7 @@ from evo.tools.served import Served
 from evo.tools.tool import REPLY_LIMIT, Reply
 
 Block = list[Line]  # A heading, then its details.
+MAX_ADVISED = 10
 _CUT = "Some of this was left out for length: resolve fewer ids at a time."
 # The most that each part may take, in the order in which they are given room.
 _ROOM = {"unknown": 2000, "conventions": 4000, "joins": 2500, "rules": 2000, "examples": 4000, "nodes": REPLY_LIMIT}
@@ -26,7 +27,8 @@ _SHOWN = ("unknown", "nodes", "joins", "rules", "conventions", "examples")
 def resolution(served: Served, ids: Sequence[str], question: str) -> Reply:
     graph = served.graph
     found = {id: None if id in served.hidden else graph.node(id) for id in ids}
-    unknown = {id: _nearest_ids(served, id) for id, node in found.items() if not node}
+    missing = [id for id, node in found.items() if not node]
+    unknown = {id: _nearest_ids(graph, id) if id in missing[:MAX_ADVISED] else [] for id in missing}
     misses = [f"There is no `{clip(id, 100)}`. {_advice(near)}" for id, near in unknown.items()]
     if not any(found.values()):
         raise EvoError(clip(" ".join(misses), _ROOM["unknown"]))
@@ -34,7 +36,7 @@ def resolution(served: Served, ids: Sequence[str], question: str) -> Reply:
     describe = Describer(
         graph, question, int(served.setting("resolve.values")), bool(served.setting("resolve.evidence"))
     )
-    blocks = [describe.node(node) for node in nodes]
+    blocks = list(_each_join_once(map(describe.node, nodes)))
     asked = merged(line.used for block in blocks for line in block if not line.aside)
     joins = list(_join_paths(describe, asked))
     examples = similar_examples(served, question, int(served.setting("resolve.examples"))) if question else []
@@ -60,8 +62,7 @@ def resolution(served: Served, ids: Sequence[str], question: str) -> Reply:
     return Reply("\n".join(text), data | {"truncated": kept != parts})
 
 
-def _nearest_ids(served: Served, id: str) -> list[str]:
-    graph = served.graph
+def _nearest_ids(graph: Graph, id: str) -> list[str]:
     return graph.terms_called(id)[:3] or nearest(id[:200], graph.terms)
 
 
@@ -76,6 +77,13 @@ def _with_inputs(graph: Graph, asked: list[Node]) -> list[Node]:
         inputs = [*graph.formulas.get(id, ()), *(k.term for k in graph.links_of(id) if k.type == "derivation")]
         ids += [part for part in dict.fromkeys(inputs) if part not in ids]
     return [node for id in ids if (node := graph.node(id))]
+
+
+def _each_join_once(blocks: Iterable[Block]) -> Iterator[Block]:
+    told: set[str] = set()
+    for block in blocks:
+        yield [line for line in block if not (line.edges and line.aside and line.text in told)]
+        told |= {line.text for line in block}
 
 
 def _join_paths(describe: Describer, asked: Usage) -> Iterator[Block]:
@@ -110,8 +118,8 @@ def _surrounding_rules(describe: Describer, in_play: Usage, told: set[str]) -> I
     graph = describe.graph
     owners = [*map(graph.column_terms.get, in_play.columns), *map(graph.table_terms.get, in_play.tables)]
     groups = {term.id: graph.constraints_of(term.id) for term in owners if term}
-    groups |= {table.source: graph.source_wide.get(table.source, []) for table in in_play.tables}
-    for owner, rules in groups.items():
+    wide = [(table.source, graph.wide_rules(table)) for table in in_play.tables]
+    for owner, rules in (*groups.items(), *wide):
         if fresh := [rule for rule in rules if rule.id not in told and rule.kind not in ("convention", "grain")]:
             told = told | {rule.id for rule in fresh}
             yield [Line(f"For {owner}:"), *(line for rule in fresh for line in describe.rule(rule))]
@@ -153,7 +161,8 @@ def _data(graph: Graph, lines: list[Line]) -> dict[str, Any]:
 def _node_json(graph: Graph, node: Node) -> dict[str, Any]:
     """What was observed holds counts, which move with the data."""
     fields = {name: value for name, value in (encode(node) or {}).items() if name != "observed"}
-    return {"family": node.family} | fields | graph.extra_fields(node)
+    prose = {name: clip(fields[name]) for name in ("name", "definition", "statement", "question") if name in fields}
+    return {"family": node.family} | fields | prose | graph.extra_fields(node)
 
 
 def _join_json(one: Column, other: Column) -> dict[str, Any]:

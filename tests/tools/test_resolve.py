@@ -24,6 +24,8 @@ constraints:
   - {id: ties, kind: convention, source: db, when: [top], statement: Keep every tie.}
   - {id: zeros, kind: convention, applies_to: [db.items.quantity], when: [avg], statement: Zeros count.}
   - {id: by_table, kind: convention, applies_to: [db.payments], statement: Show the order too.}
+  - {id: fiscal, kind: convention, source: db, when: [date], statement: Years start in April.}
+  - {id: by_name, kind: convention, source: db, table: cities, statement: Spell cities in full.}
   - {id: by_metric, kind: convention, applies_to: [sales], statement: Round to whole euros.}
 """
 
@@ -138,6 +140,8 @@ def test_a_reply_is_bounded_and_says_so(folder):
         ("db.items.position", "Mean place?", "SELECT AVG(position) FROM items", set()),
         ("db.payments.paid", "What came in?", "SELECT paid FROM payments", {"by_table"}),
         ("price", "What does one cost?", "SELECT SUM(amount) / 3 FROM orders", {"by_metric"}),
+        ("area", "Where in 2024?", "SELECT region FROM orders WHERE placed >= '2024-01-01'", {"fiscal"}),
+        ("db.cities.name", "Which towns?", "SELECT name FROM cities", {"by_name"}),
         ("db.orders.amount", "List amounts", "SELECT amount FROM orders", set()),
     ],
 )

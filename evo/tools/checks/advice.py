@@ -11,13 +11,16 @@ from sqlglot.optimizer.scope import Scope
 
 from evo.errors import QueryError, nearest
 from evo.ontology.names import Column, Table
-from evo.sources.sql import quote, quote_table
-from evo.sources.usage import column_of, table_of
+from evo.sources.sql import parse_query, quote, quote_table
+from evo.sources.usage import column_of, output_of, table_of
 from evo.tools.checks import reading
 from evo.tools.checks.query import Query
+from evo.tools.metrics.grain import truncated
+from evo.tools.metrics.request import GRAINS
 from evo.tools.paths import qualified
 
 MAX_TRANSLATED = 8000
+_DATE_PARTS = {"year": "%Y", "month": "%m", "day": "%d", "hour": "%H"}
 # Those that read "double quotes" as a name come first, or a column would turn into text.
 _DIALECTS = ("postgres", "duckdb", "trino", "sqlite", "snowflake", "tsql", "oracle", "mysql", "bigquery")
 
@@ -46,7 +49,11 @@ def _names(query: Query, cause: str) -> Iterator[str]:
             continue
         own = [c for node in nodes if (table := table_of(node, catalog)) for c in visible.get(table, ())]
         for node in scope.find_all(exp.Column):
-            if blamed(node.name) and not node.is_star and not _known(node, scope, query):
+            owners = [alias for alias, s in reading.sources(scope).items() if output_of(s, node.name, catalog)]
+            if blamed(node.name) and not node.table and len(owners) > 1:
+                options = (f"{quote(alias, dialect)}.{quote(node.name, dialect)}" for alias in owners)
+                yield f"Write {' or '.join(options)}."
+            elif blamed(node.name) and not node.is_star and not _known(node, scope, query):
                 inner = (s.expression for s in reading.sources(scope).values() if isinstance(s, Scope))
                 names = {name: quote(name, dialect) for s in inner for name in getattr(s, "named_selects", ())}
                 everywhere = [column for columns in visible.values() for column in columns]
@@ -93,9 +100,23 @@ def _translation(query: Query) -> str | None:
     if accepted(original):
         return None
     for dialect in _DIALECTS:
-        with suppress(SqlglotError, RecursionError, ValueError):
-            written = sqlglot.transpile(original, dialect, query.dialect, unsupported_level=ErrorLevel.RAISE)
-            if len(written) == 1 and written[0] not in tried and accepted(written[0]):
-                return written[0]
-            tried.update(written)
+        with suppress(QueryError, SqlglotError, RecursionError, ValueError):
+            tree = parse_query(original, dialect)
+            tree = tree.transform(_sqlite_dates) if query.dialect == "sqlite" else tree
+            written = tree.sql(query.dialect, unsupported_level=ErrorLevel.RAISE)
+            if written not in tried and accepted(written):
+                return written
+            tried.add(written)
     return None
+
+
+def _sqlite_dates(node: exp.Expr) -> exp.Expr:
+    """sqlglot leaves these as they are, and SQLite has none of them."""
+    if isinstance(node, exp.DateTrunc | exp.TimestampTrunc) and (grain := node.text("unit").lower()) in GRAINS:
+        return sqlglot.parse_one(truncated(node.this.sql("sqlite"), grain, "sqlite"), read="sqlite")
+    part, date = (node.name.lower(), node.expression) if isinstance(node, exp.Extract) else (node.key, node.this)
+    if part in _DATE_PARTS:
+        return sqlglot.parse_one(
+            f"CAST(STRFTIME('{_DATE_PARTS[part]}', {date.sql('sqlite')}) AS INTEGER)", read="sqlite"
+        )
+    return node
