@@ -91,6 +91,9 @@ def _run(
     intake = Intake(origins.without(origin, ontology), sources, chosen, Privacy(revision, sources))
     read(intake)
     stated = {key: news(intake.base.nodes.get(key), node) for key, node in intake.nodes.items()}
+    for key in (key for key, facts in stated.items() if facts.get("status") == "draft" and key in ontology.nodes):
+        if ontology.nodes[key].status == "active":  # Somebody has approved the draft.
+            del stated[key]["status"]
     patch, reasons = _follow(origins, origin, ontology, intake, stated)
     patch = Patch(tuple(replace(edit, home=_home(edit.node, revision, intake)) for edit in patch))
     admitted = admit(revision, patch, "import", sources, measured=intake.measured)

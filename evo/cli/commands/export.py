@@ -21,14 +21,16 @@ def command(
 
     workspace = options.workspace()
     revision = workspace.at(rev)
-    text = import_module(f"evo.interop.exports.{kind}").write(revision.ontology, workspace.sources(revision.config))
+    write = import_module(f"evo.interop.exports.{kind}").write
+    text, notes = write(revision.ontology, workspace.sources(revision.config))
+    for note in notes:
+        output.note(note, "yellow")
     if file:
         with replacing(file) as draft:
             draft.write_text(text, encoding="utf-8")
     if as_json:
-        return output.emit({"kind": kind, "output": file and str(file), "text": None if file else text})
-    return (
+        output.emit({"output": file and str(file), "text": None if file else text, "notes": notes})
+    elif file:
         output.note(f"Wrote {file}")
-        if file
-        else output.say_lines((line, "") for line in text.removesuffix("\n").split("\n"))
-    )
+    else:
+        output.say_lines((line, "") for line in text.removesuffix("\n").split("\n"))

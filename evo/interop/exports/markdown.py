@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from evo.interop.exports import Export
 from evo.ontology.model import Ontology
 from evo.ontology.names import Table
 from evo.ontology.nodes import Constraint, Term
@@ -12,8 +13,8 @@ from evo.tools.graph import Graph
 _SECTIONS = {"metric": "Metrics", "filter": "Filters", "topic": "Topics"}
 
 
-def write(ontology: Ontology, sources: Sources) -> str:
-    return "\n\n".join(filter(None, _blocks(Graph(ontology, sources)))) + "\n"
+def write(ontology: Ontology, sources: Sources) -> Export:
+    return Export("\n\n".join(filter(None, _blocks(Graph(ontology, sources)))) + "\n")
 
 
 def _blocks(graph: Graph) -> Iterator[str]:

@@ -12,6 +12,7 @@ from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from evo.errors import EvoError
+from evo.interop.exports import Export
 from evo.interop.expressions import only_where
 from evo.interop.places import Refusal
 from evo.interop.reading import Record
@@ -27,8 +28,9 @@ from evo.workspace.yaml_text import FORMAT
 VERSION = "0.1.1"
 
 
-def write(ontology: Ontology, sources: Sources) -> str:
-    models = Exporter(Graph(ontology, sources)).models
+def write(ontology: Ontology, sources: Sources) -> Export:
+    exporter = Exporter(graph := Graph(ontology, sources))
+    models, stated = exporter.models, {id for id, _ in exporter.metrics.values()}
     if not models:
         raise EvoError("An Ossie model needs a table, and the ontology has none.", "Run `evo probe` first.")
     # Drafts and rejections travel too, but nothing that evo.yaml hides.
@@ -39,7 +41,12 @@ def write(ontology: Ontology, sources: Sources) -> str:
             families.setdefault(node.family, []).append(encode(node))
     extension = {"vendor_name": "COMMON", "data": json.dumps({"evo": families}, ensure_ascii=False)}
     models = [models[0] | {"custom_extensions": [extension]}, *models[1:]]
-    return json.dumps({"version": VERSION, "semantic_model": models}, indent=2) + "\n"
+    notes = [
+        f"Only evo will see the metric `{id}`: it is not one expression over the model's datasets."
+        for id, term in graph.terms.items()
+        if term.kind == "metric" and id not in stated
+    ]
+    return Export(json.dumps({"version": VERSION, "semantic_model": models}, indent=2) + "\n", tuple(notes))
 
 
 class Exporter:
@@ -175,13 +182,18 @@ class Exporter:
         dataset = exp.to_identifier(name, quoted=quote(name, "duckdb") != name)
         for column in tree.find_all(exp.Column):
             column.set("table", dataset.copy())
+        if tree.find(exp.Column):
+            return tree
         # A bare COUNT(*) would not say whose rows it counts.
-        for star in list(tree.find_all(exp.Star)) if not tree.find(exp.Column) else ():
-            keys = [r.columns for r in self._graph.constraints_of(self._graph.table_terms[table].id) if r.columns]
-            if not keys:
-                raise Refusal
-            star.replace(exp.column(keys[0][0], dataset.copy()))
-        return tree
+        keys = [rule.columns for rule in self._graph.constraints_of(self._graph.table_terms[table].id) if rule.columns]
+        if not keys:
+            raise Refusal
+        key = exp.column(keys[0][0], dataset)
+        return (
+            exp.Count(this=key)
+            if tree.sql() in ("COUNT(*)", "SUM(1)")
+            else only_where(tree, key.is_(exp.null()).not_())
+        )
 
     def _about(self, term: Term, name: str) -> Record:
         rules = [rule for rule in self._graph.constraints_of(term.id) if rule.kind != "grain" or not rule.columns]

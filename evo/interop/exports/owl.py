@@ -5,6 +5,7 @@ from typing import Any
 from urllib.parse import quote
 
 from evo.errors import EvoError
+from evo.interop.exports import Export
 from evo.ontology.model import Ontology
 from evo.sources.registry import Sources
 from evo.tools.graph import Graph
@@ -18,7 +19,7 @@ def require_rdflib() -> None:
         raise EvoError("OWL needs rdflib.", "Run: pip install 'evo-ontology[owl]'")
 
 
-def write(ontology: Ontology, sources: Sources) -> str:
+def write(ontology: Ontology, sources: Sources) -> Export:
     require_rdflib()
     import rdflib
     from rdflib import DCTERMS, OWL, RDF, RDFS, SKOS, Literal, URIRef
@@ -81,4 +82,4 @@ def write(ontology: Ontology, sources: Sources) -> str:
             "association": SKOS.related,
         }
         say(start, predicates.get(relation.type) or evo[quote(relation.type, safe="")], end)
-    return triples.serialize(format="turtle")
+    return Export(triples.serialize(format="turtle"))

@@ -30,7 +30,7 @@ _HEADERS = {
     "values": ("valuedescription",),
 }
 _BULLET = re.compile(r"([-*+•]|\d+[.)])\s+")
-_DEFINED = re.compile(r"(?P<name>\w[^=:.;,`<>!]{0,79}?)\s*(?:\s=\s|:\s|\s[-–—]\s)\s*(?P<definition>.+)", re.DOTALL)
+_DEFINED = re.compile(r"(?P<name>\w[^=:.;,`<>!\n]{0,79}?) *(?: = |: | [-–—] )\s*(?P<definition>.+)", re.DOTALL)
 _NAME = re.compile(r"(?P<name>[^()]+?) *\((?P<alias>[^()]+)\) *(?P<rest>.*)")
 _FROM = re.compile(r"(?P<sql>.+) from (?:the )?(?P<table>\S+?)(?: table)?\.?", re.IGNORECASE)
 MAX_NAME_WORDS = 8

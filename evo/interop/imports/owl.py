@@ -147,7 +147,7 @@ class _Reader:
     def _link(self, node: Any, domains: list[Any], ranges: list[Any]) -> None:
         intake, name = self._intake, self._names(node)[0]
         if unquote(str(node).removeprefix(BASE)) in intake.graph.relations:
-            return None
+            return
         if not domains or not ranges:
             self._describe(node, self._concept(node))
         for start, end in ((start, end) for start in domains for end in ranges):

@@ -1,0 +1,91 @@
+import json
+
+import pytest
+from interop_shop import SHOP, edit, files, imported, nodes, refusals, shop
+from scripted_model import Call, ScriptedModel
+from support import evo, git, write
+
+from evo.workspace.workspace import Workspace
+
+QUERIES = [
+    "SELECT SUM(o.amount) AS takings FROM orders o WHERE o.status = 'paid' AND o.customer_id = 2",
+    "SELECT c.region, SUM(amount) takings FROM orders JOIN customers c USING (customer_id) WHERE status = 'paid' GROUP BY 1",
+    "WITH p AS (SELECT * FROM orders) SELECT MAX(amount) FROM p, customers c WHERE p.order_id = c.customer_id",
+    "SELECT 1 FROM orders a JOIN customers b ON b.customer_id = a.order_id WHERE a.customer_id = 2",
+]
+PERSONAL = [
+    f"SELECT {selected} FROM {rest}"
+    for selected in ("1", "2")
+    for rest in (
+        "customers WHERE email = 'ada@example.org'",
+        "customers WHERE email LIKE 'gone@%'",
+        "orders WHERE status <> 'ask Grace Hopper'",
+        'orders WHERE status <> "call 555-010-9999"',
+        "orders WHERE amount >= 30 /* for Alan Turing */",
+    )
+]
+LOGS = {
+    "log.sql": "-- it's a log;\n" + ";\n".join(QUERIES),
+    "log.txt": "\n".join(QUERIES),
+    "log.csv": "calls,query_text\n" + "".join(f'1,"{query}"\n' for query in QUERIES),
+    "log.jsonl": "\n".join(json.dumps({"query": query}) for query in QUERIES),
+    "pg.log": "".join(
+        f"2024-01-01 [7] LOG:  statement: {q.replace(' FROM', chr(10) + chr(9) + 'FROM')}\n" for q in QUERIES
+    ),
+}
+
+
+@pytest.mark.parametrize("name", LOGS)
+def test_what_recurs_becomes_drafts(tmp_path, name):
+    folder = shop(tmp_path)
+    before = nodes(folder)
+    assert not imported(folder, "sql", write(tmp_path, name, LOGS[name]))["refused"]
+    new = {id: node for id, node in nodes(folder).items() if before.get(id) != node}
+    assert {node.status for node in new.values()} == {"draft"}
+    assert {node.expression for node in new.values() if node.family == "mappings"} == {"SUM(amount)", "status = 'paid'"}
+    [join] = [node.join for node in new.values() if node.family == "relations"]
+    assert {join.from_columns, join.to_columns} == {("order_id",), ("customer_id",)}
+    assert new["takings"].kind == "metric" and "4 of 4" in new["shop.orders:popularity"].statement
+
+
+def test_a_logs_personal_values_reach_neither_git_nor_the_output(tmp_path):
+    folder = shop(tmp_path)
+    result = imported(folder, "sql", write(tmp_path, "log.sql", ";\n".join(PERSONAL)))
+    written = b"".join(files(folder).values()).decode().lower() + json.dumps(result).lower()
+    assert not [word for word in ("ada@", "gone@", "hopper", "9999", "turing") if word in written]
+    assert "amount >= 30" in written and len(result["refused"]) == 4
+
+
+def test_a_statement_that_cannot_be_used_is_listed_by_its_line(tmp_path):
+    log = write(tmp_path, "log.sql", "DELETE FROM orders;\nSELECT FROM WHERE (;\n\nSELECT 1 FROM other;\n" + QUERIES[0])
+    folder = shop(tmp_path)
+    assert refusals(evo(folder, "import", "sql", log)).keys() == {f"query at log.sql:{line}" for line in (1, 2, 4)}
+    assert evo(folder, "sql", "SELECT COUNT(*) FROM orders")["rows"] == [[4]]
+
+
+def test_a_draft_that_a_person_approves_stays_approved(tmp_path):
+    folder, log = shop(tmp_path), write(tmp_path, "log.sql", LOGS["log.sql"])
+    evo(folder, "import", "sql", log)
+    edit(folder / "ontology/content/concepts/takings.yaml", "    status: draft\n", "")
+    assert not imported(folder, "sql", log)["refused"]
+    assert nodes(folder)["takings"].status == "active"
+
+
+def test_a_model_words_questions_for_a_first_workload(tmp_path):
+    folder, log = shop(tmp_path, SHOP), write(tmp_path, "log.sql", ";\n".join([QUERIES[1], *PERSONAL[:4]]))
+    with ScriptedModel(lambda request: Call("write_question", {"question": "What did each region pay?"})) as model:
+        flags = ("--model", model.name, "--api-base", model.api_base)
+        drafted = evo(folder, "import", "sql", log, *flags)["questions"]
+        assert evo(folder, "import", "sql", log, *flags)["questions"] == drafted
+    assert drafted["count"] == len(model.requests) == 1
+    assert git(folder, "check-ignore", drafted["file"])
+    evo(folder, "init", "--workload", drafted["file"])
+    [question] = Workspace(folder).at().questions
+    assert question.id.startswith("model-written") and "GROUP BY" in question.sql
+
+
+def test_live_takes_no_path(tmp_path):
+    folder = shop(tmp_path)
+    assert evo(folder, "import", "live")["questions"]["count"] == 0
+    assert "no PATH" in evo(folder, "import", "live", ".", code=2)["error"]
+    assert "needs a PATH" in evo(folder, "import", "sql", code=2)["error"]
