@@ -11,6 +11,7 @@ A script returns a `Call`, a list of them, a text, or a `Failure`. It proves wir
 
 import json
 import os
+import re
 import threading
 import traceback
 from dataclasses import dataclass, field
@@ -146,6 +147,7 @@ def _read(body):
             assert not open_calls, "a call with no result"
             calls = message.get("tool_calls") or []
             assert all(isinstance(json.loads(call["function"]["arguments"]), dict) for call in calls)
+            assert all(re.fullmatch(r"[\w-]+", call["function"]["name"]) for call in calls)
             open_calls = [call["id"] for call in (*calls, *(block for block in blocks if block["type"] == "tool_use"))]
         elif role == "tool":
             open_calls.remove(message["tool_call_id"])

@@ -45,7 +45,8 @@ class Client:
             except PassingError as error:
                 usual = next(waits, None)
                 if usual is None or (error.wait or 0) > LONGEST_WAIT:
-                    fix = "Run again once it is back: no paid call is lost."
+                    check = "Check --api-base, or run" if self.api_base else "Run"
+                    fix = f"{check} again once it is back: no paid call is lost."
                     raise PausedError(f"`{self.model}` is not answering: {error}.", fix) from None
                 self.meter.wait(usual * random.uniform(1, 1.25) if error.wait is None else error.wait)
 

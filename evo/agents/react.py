@@ -1,6 +1,7 @@
 """The built-in agent: a model calls tools, and reads their replies, until it makes the final call."""
 
 import json
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -67,7 +68,8 @@ def _act(task: Task, message: Message, turn: int, steps: list[Step]) -> list[Mes
             break
         steps.append(step)
         id = call.get("id") or f"call_{turn}_{number}"
-        calls.append(call | {"id": id, "function": {"name": name, "arguments": written}})
+        legal = re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64]
+        calls.append(call | {"id": id, "function": {"name": legal, "arguments": written}})
         results.append({"role": "tool", "tool_call_id": id, "content": step.reply.text or "(Nothing.)"})
     return [message | {"tool_calls": calls}, *results]
 

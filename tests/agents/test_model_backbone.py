@@ -77,11 +77,11 @@ def test_the_hint_is_given_on_request(home):
 
 def test_it_bears_nonsense(home, shape):
     broken = [Call("run_sql", '{"sql": "SEL'), Call("run_sql", "[1]"), Call("run_sql", {"sql": "\ud800"})]
-    script = in_turn(broken, Call("shell", {}), "Let me think.", Call("answer", {"text": 2}), "", ANSWER)
+    script = in_turn(broken, Call("my shell", {}), "Let me think.", Call("answer", {"text": 2}), "", ANSWER)
     with ScriptedModel(script, shape) as model:
         run = answer(home, model)
     assert run.sql == COUNT and all(step.reply.is_error for step in run.steps)
-    for said in ("not a JSON object", "no tool `shell`", "Only tool calls", "$.text"):
+    for said in ("not a JSON object", "no tool `my shell`", "Only tool calls", "$.text"):
         assert said in model.requests[-1].text
 
 
