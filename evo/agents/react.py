@@ -10,7 +10,7 @@ from evo.agents.client import Client
 from evo.agents.prompts import render
 from evo.agents.provider import Message
 from evo.agents.task import Task
-from evo.tools.tool import Reply
+from evo.tools.tool import Reply, offered
 
 CALLS_PER_TURN = 16
 
@@ -21,7 +21,7 @@ class ReAct:
     tokens: int
 
     def run(self, task: Task, sample: int) -> Trajectory:
-        tools = [{"type": "function", "function": vars(definition)} for definition in task.definitions]
+        tools = [{"type": "function", "function": offered(vars(definition))} for definition in task.definitions]
         messages = [{"role": "system", "content": task.instructions}] if task.instructions else []
         messages.append({"role": "user", "content": task.message})
         steps: list[Step] = []

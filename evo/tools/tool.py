@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+SHOWN_BOUND = 500
+
 REPLY_LIMIT = 16_000  # Characters of text.
 
 
@@ -29,3 +31,13 @@ class Tool:
 
 def parameters(required: Sequence[str], /, **properties: dict[str, Any]) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(required), "additionalProperties": False}
+
+
+def offered(schema: Any) -> Any:
+    """A schema as a model is shown it. llama.cpp cannot build a grammar for a large bound, and evo checks it anyway."""
+    if isinstance(schema, list):
+        return [offered(item) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    large = [key for key in ("maxLength", "maxItems") if isinstance(schema.get(key), int) and schema[key] > SHOWN_BOUND]
+    return {key: offered(value) for key, value in schema.items() if key not in large}

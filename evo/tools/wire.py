@@ -4,12 +4,12 @@ from typing import Any
 
 import mcp_types as types
 
-from evo.tools.tool import Reply
+from evo.tools.tool import Reply, offered
 
 
 def definition(name: str, description: str, parameters: dict[str, Any]) -> types.Tool:
     hints = types.ToolAnnotations(read_only_hint=name != "feedback", destructive_hint=False)
-    return types.Tool(name=name, description=description, input_schema=parameters, annotations=hints)
+    return types.Tool(name=name, description=description, input_schema=offered(parameters), annotations=hints)
 
 
 def result(reply: Reply) -> types.CallToolResult:

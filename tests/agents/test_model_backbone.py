@@ -69,6 +69,13 @@ def test_it_calls_the_servers_tools_and_answers(home, shape):
     assert str(second.body).count("'cache_control'") == (shape == "anthropic")
 
 
+def test_a_large_bound_is_enforced_but_not_sent(home):
+    schema = parameters([], long={"type": "string", "maxLength": 2000}, short={"type": "string", "maxLength": 9})
+    with ScriptedModel(in_turn(Call("pick", {"long": "x" * 2001}))) as model:
+        assert models(home, model).adviser(model.name).request("Pick.", "pick", schema, dict) is None
+    assert [field.get("maxLength") for field in model.requests[0].tools["pick"]["properties"].values()] == [None, 9]
+
+
 def test_the_hint_is_given_on_request(home):
     with ScriptedModel(in_turn(ANSWER)) as model:
         answer(home, model, hints=True)
