@@ -43,7 +43,7 @@ def find_links(
     for link, relation in known:
         if link.table in probed:
             _keep(source, link, relation, before, links)
-    written = {link.ends: relation for link, relation in known}
+    written = {link.ends: relation for link, relation in known if not _awaits_values(link, before)}
     catalog = Catalog(source.dialect, {table: profile.columns for table, profile in profiles.items()})
     discovery = Discovery(source, profiles, mains)
     for table in probed:
@@ -68,6 +68,11 @@ def _known(ontology: Ontology, profiles: Mapping[Table, TableProfile]) -> Iterat
         start, end, join = tables.get(relation.from_), tables.get(relation.to), relation.join
         if start and end and join and {*join.from_columns} <= {*start.columns} and {*join.to_columns} <= {*end.columns}:
             yield Link(start.table, join.from_columns, end.table, join.to_columns), relation
+
+
+def _awaits_values(link: Link, ontology: Ontology) -> bool:
+    evidence = ontology.get(link.id("matches"))
+    return isinstance(evidence, Evidence) and evidence.expect.min_match is None
 
 
 def _keep(source: Source, link: Link, relation: Relation, before: Ontology, links: Links) -> None:

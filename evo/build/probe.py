@@ -62,6 +62,7 @@ def probe(
         f"The source `{name}` cannot be reached, and was left as it was: {error}" for name, error in lost.items()
     ]
     warnings += [text for each in surveys for text in (*each.warnings, *_hanging(admitted.revision, each))]
+    warnings += _still_published(admitted.revision)
     warnings += [f"`{id}` was left out. {reason}" for id, reason in admitted.refused if reason != OUTRANKED]
     tables = [table for each in surveys for table in each.probed]
     return Probed(admitted.revision, admitted.patch, tables, warnings, list(lost))
@@ -119,6 +120,14 @@ def _no_longer_found(revision: Revision, survey: Survey) -> Iterator[Node]:
             gone and any(_owners(target)[0] in gone for _, target, _ in node.references())
         ):
             yield node
+
+
+def _still_published(revision: Revision) -> Iterator[str]:
+    """The code lists of personal columns that could not be removed, since others have edited or cited them."""
+    for mapping in revision.ontology.all(Mapping).values():
+        if mapping.personal and (codes := revision.ontology.get(f"{mapping.term}:codes")):
+            place = revision.places[codes.key]
+            yield f"{place.file}:{place.line}: `{codes.id}` lists personal values. Delete it, and what cites it."
 
 
 def _hanging(revision: Revision, survey: Survey) -> Iterator[str]:

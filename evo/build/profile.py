@@ -119,7 +119,7 @@ def peek(source: Source, info: TableInfo) -> TableProfile:
 
     def cell(column: ColumnProfile) -> str:
         name = ref(column.name, dialect)
-        if dialect == "sqlite":  # Any column may hold any type.
+        if dialect == "sqlite" and column.kind == "text":  # It may hold any type, which a cast would hide.
             return f"CASE WHEN LENGTH({name}) > {MAX_TEXT} THEN SUBSTR({name}, 1, {MAX_TEXT}) ELSE {name} END"
         return f"SUBSTR({as_text(name, dialect)}, 1, {MAX_TEXT})" if column.kind == "text" else name
 
@@ -159,7 +159,7 @@ def _declared_kind(declared: str) -> Kind:
 
 def _held_kind(column: ColumnProfile) -> Kind:
     values = [value for value in column.head if value != ""] or column.head
-    held = next((kind for kind, types in _HELD if all(isinstance(value, types) for value in values)), "other")
+    held: Kind = next((kind for kind, types in _HELD if all(isinstance(value, types) for value in values)), "other")
     return column.kind if (column.kind, held) == ("number", "integer") and column.info.type != "NUM" else held
 
 

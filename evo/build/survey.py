@@ -11,7 +11,7 @@ from evo.build.keys import find_key, is_chance
 from evo.build.links import find_links
 from evo.build.oddities import remark_nodes
 from evo.build.personal import is_personal
-from evo.build.profile import TableProfile, outline, profile_table
+from evo.build.profile import STAND_INS, ColumnProfile, TableProfile, outline, profile_table
 from evo.build.tables import table_nodes
 from evo.errors import QueryError
 from evo.ontology.model import Ontology
@@ -47,6 +47,7 @@ def survey(source: Source, revision: Revision, only: Sequence[str], report: Call
     result.passages = not only and not any(info.documents for info in infos.values())
     _note_what_is_gone(result, infos, before, only)
     read = _read_tables(source, revision, [infos[table] for table in result.chosen], result, report)
+    _mark_personal(source, revision, [column for profile in read.values() for column in profile.columns.values()])
     earlier = (
         info for table, info in infos.items() if table not in read and before.get(table.id) and not info.documents
     )
@@ -112,9 +113,6 @@ def _read_tables(
             result.warnings.append(f"The table {info.table} of `{source.name}` could not be read: {error.cause}")
             continue
         result.probed.append(info.table)
-        for column in profile.columns.values():
-            known = _known_privacy(revision, column.column)
-            column.personal = is_personal(source.config, column.column, column.seen, known)
         known_key = _known_key(before, info.table)
         profile.key = find_key(source, profile, known_key)
         if known_key and not profile.key and set(known_key) <= profile.columns.keys():
@@ -127,6 +125,25 @@ def _read_tables(
 def _known_key(before: Ontology, table: Table) -> tuple[str, ...]:
     grain = before.get(f"{table.id}:grain")
     return grain.columns if isinstance(grain, Constraint) and grain.status == "active" else ()
+
+
+def _mark_personal(source: Source, revision: Revision, columns: list[ColumnProfile]) -> None:
+    """A column that is mostly values of a personal one is personal too, whatever it is called."""
+    for column in columns:
+        column.personal = is_personal(
+            source.config, column.column, column.seen, _known_privacy(revision, column.column)
+        )
+    secrets = {value for column in columns if column.personal and not column.numeric for value in _telling(column)}
+    for column in (column for column in columns if not column.personal):
+        values = _telling(column)
+        if len(values & secrets) > len(values) / 2 and _known_privacy(revision, column.column) is None:
+            column.personal = is_personal(source.config, column.column, known=True)
+
+
+def _telling(column: ColumnProfile) -> set[str]:
+    return {
+        value for value in column.seen if isinstance(value, str) and len(value) > 3 and value.lower() not in STAND_INS
+    }
 
 
 def _known_privacy(revision: Revision, column: Column) -> bool | None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from evo.build.privacy import phrases_of
 from evo.build.profile import MAX_CODES, ColumnProfile, TableProfile, as_text, ref
 from evo.build.units import is_stamp
 from evo.build.words import humanize, names_a_key, vocabulary, words
@@ -56,7 +57,7 @@ def table_nodes(profile: TableProfile, dialect: str, joined: Collection[str], be
             id=id,
             kind="measure" if _adds_up(column) and not identifies else "dimension",
             name=humanize(name),
-            definition=_definition(column.info.comment, name),
+            definition="" if _quotes_a_secret(column) else _definition(column.info.comment, name),
         )
         yield Mapping(
             id=f"{id}:column",
@@ -73,6 +74,12 @@ def table_nodes(profile: TableProfile, dialect: str, joined: Collection[str], be
 def _definition(comment: str, name: str) -> str:
     """A comment that only repeats the name says nothing."""
     return "" if set(words(comment)) <= {"the", *words(name)} else comment.strip()
+
+
+def _quotes_a_secret(column: ColumnProfile) -> bool:
+    """Catalog tools paste sample values into comments."""
+    said = {phrase.casefold() for phrase in phrases_of(column.info.comment)} if column.personal else set()
+    return bool(said) and any(str(value).casefold() in said for value in column.seen)
 
 
 def _adds_up(column: ColumnProfile) -> bool:

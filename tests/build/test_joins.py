@@ -106,6 +106,8 @@ def test_declared_keys_with_orphans_with_no_match_and_with_no_rows(tmp_path):
     evidence = ontology(folder).get("db.flights.a:matches.airports.id")
     assert (evidence.observed, evidence.expect.min_match) == (0.3, 0.25)
     assert "matches no row. Its values are padded" in statements(folder)["flights.b:unmatched.airports.label"]
+    after(folder, "UPDATE flights SET c = 1")
+    assert ontology(folder).get("db.flights.c:matches.airports.id").expect.min_match == 0.95
 
 
 def test_a_join_keeps_its_claim_when_it_stops_matching(tmp_path):

@@ -44,6 +44,12 @@ def test_names_that_repeat_like_codes_never_reach_git(tmp_path):
     assert not any(secret in history(folder) for secret in (*NAMES, "user1@"))
 
 
+def test_values_copied_from_a_personal_column_are_personal_too(tmp_path):
+    folder = probed(tmp_path, SHOP + f"ALTER TABLE orders ADD c7 TEXT; UPDATE orders SET c7 = '{NAMES[0]}'")
+    assert ontology(folder).get("db.orders.c7:column").personal
+    assert NAMES[0] not in history(folder)
+
+
 def test_evo_yaml_beats_the_detector_and_a_probe_follows_it(tmp_path):
     folder = probed(tmp_path, SHOP)
     configure(folder, private="[customers.tier]", public="[customers.name]")
@@ -58,6 +64,22 @@ def test_a_flag_set_by_hand_is_obeyed_and_a_found_one_outlasts_the_sample(tmp_pa
     after(folder, "UPDATE orders SET c = 'qvexley'")
     assert ontology(folder).get("db.orders.c:column").personal
     assert not any(word in path.read_text() for path in folder.rglob("db/*.yaml") for word in ("gold", "qvexley"))
+
+
+def test_a_list_that_a_person_cites_is_reported_once_its_column_is_private(tmp_path):
+    folder = probed(tmp_path, SHOP)
+    term = "terms:\n  - {id: best, kind: concept, name: Best, evidence: ['db.customers.tier:codes']}\n"
+    write(folder, "ontology/content/mine.yaml", term)
+    configure(folder, private="[customers.tier]")
+    (warning,) = evo(folder, "probe")["warnings"]
+    assert "`db.customers.tier:codes` lists personal values" in warning
+
+
+def test_a_comment_that_quotes_a_personal_value_is_left_out(tmp_path):
+    rows = f"original_column_name,column_description\nname,Such as {NAMES[1]}.\nemail,Where bills go\n"
+    write(tmp_path, "database_description/customers.csv", rows)
+    published = history(probed(tmp_path, SHOP))
+    assert (NAMES[1] in published, "Where bills go" in published) == (False, True)
 
 
 def test_a_hidden_column_gets_no_node(tmp_path):

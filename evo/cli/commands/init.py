@@ -44,7 +44,7 @@ def command(
         if len(personal) > 20:
             output.note(f"  and {len(personal) - 20:,} more, which --json lists")
     if as_json:
-        questions = {split: splits[split] for split in ("build", "gate", "test")}  # type: ignore[index]
+        questions = {split: splits[split] for split in ("build", "gate", "test")}
         listed = [{"name": name, "tables": tables} for name, tables in created.tables.items()]
         return output.emit(
             {"sources": listed, "questions": questions, "added": len(created.added), "notes": created.notes}
