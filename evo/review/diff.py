@@ -204,13 +204,14 @@ def _risk(old: Node | None, new: Node | None, fields: Fields, view: Dependents) 
 
 
 def _ordered(changes: Sequence[Change]) -> tuple[Change, ...]:
-    """Among the risky, an edit of SQL comes before a removal, of which a dropped table brings many."""
+    """Removals and examples come in hundreds, so each goes last among its like, where a cut loses least."""
     families = list(FAMILIES)
 
     def place(change: Change) -> tuple[Any, ...]:
         urgency = 2 if not change.risk else int(change.action == "removed" and not change.impact.metrics)
         node = change.node
-        return urgency, LAYERS.index(node.layer), change.concept.lower(), families.index(node.family), node.id
+        group = change.noun == "example", change.concept.lower(), change.concept
+        return urgency, LAYERS.index(node.layer), *group, families.index(node.family), node.id
 
     return tuple(sorted(changes, key=place))
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from evo.ontology.names import Column, Table
 from evo.ontology.nodes import FORMULA_PART, Constraint, Evidence, Mapping, Node, Relation, Term
-from evo.sources.usage import usage
+from evo.sources.usage import Usage, usage
 from evo.tools.graph import Graph
 from evo.workspace.workload import Question
 
@@ -120,8 +120,9 @@ class Dependents:
         users: dict[Stored | str, set[Question]] = defaultdict(set)
         for question in (question for question in self._questions if question.source):
             used = usage(question.sql, self.graph.catalog(question.source))
-            for key in (question.source, *used.tables, *used.columns):
-                users[key].add(question)
+            users[question.source].add(question)
+            for stored in _stored(used):
+                users[stored].add(question)
         return users
 
     @cached_property
@@ -137,10 +138,13 @@ class Dependents:
     def _by_stored(self, owned: Iterable[tuple[str, Node]]) -> dict[Stored, list[str]]:
         found: dict[Stored, list[str]] = defaultdict(list)
         for id, node in owned:
-            used = self.graph.usage(node)
-            for stored in (*used.tables, *used.columns):
+            for stored in _stored(self.graph.usage(node)):
                 found[stored].append(id)
         return found
+
+
+def _stored(used: Usage) -> list[Stored]:
+    return [*used.tables, *used.columns]
 
 
 def _union(impacts: Iterable[Impact]) -> Impact:

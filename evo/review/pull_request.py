@@ -63,7 +63,7 @@ def _scores(proposal: Proposal) -> Iterator[str]:
         f"| {scores.kind.capitalize()} (95% interval) | {cell(scores.before)} | {cell(scores.after)} "
         f"| {scores.fixed} | {scores.broken} |"
     )
-    yield f"The backbone is {code(proposal.backbone)}. {_MEANINGS.get(scores.kind, '')} No round has seen `test`."
+    yield f"The backbone is {code(proposal.backbone)}. {_MEANINGS.get(scores.kind, '')}".strip()
 
 
 def _cautions(proposal: Proposal) -> Iterator[str]:
@@ -113,7 +113,7 @@ def _evidence(diff: Diff, proposal: Proposal) -> str:
         return "the gate alone. It makes no claim about the data."
     errors = [finding for finding in proposal.findings if finding.severity == "error"]
     failing = ids.keys() & {id for finding in errors for id in (finding.node, *finding.affects)}
-    state = f"**{len(failing)} failing today**" if failing else "run again for this text, and holding"
+    state = f"**{len(failing)} failing today**" if failing else "run again today, and none fails"
     if any(finding.rule in ("unreachable", "load") for finding in errors):
         state = "**not checked today**"
     return f"{count(len(ids), 'query', 'queries')}, {state}: {listed(map(code, ids), 3)}."

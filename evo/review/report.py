@@ -8,6 +8,7 @@ from importlib.resources import files
 from string import Template
 from typing import Any
 
+from evo.evaluate.coverage import coverage
 from evo.ontology.codec import encode
 from evo.ontology.names import Table
 from evo.ontology.nodes import FORMULA_PART, LAYERS, Constraint, Mapping, Term
@@ -60,7 +61,7 @@ def report_data(workspace: Workspace, revision: Revision, read_data: bool) -> Js
         "examples": len(graph.examples),
         "backbones": [_backbone(workspace, revision, name) for name in backbones(workspace)],
         "checked": read_data,
-        "coverage": None,
+        "coverage": _coverage(workspace, revision) if read_data and revision.questions else None,
         "findings": sorted([*checked, *noticed], key=lambda finding: finding["severity"] == "info"),
     }
 
@@ -81,7 +82,7 @@ def _term(term: Term, graph: Graph, revision: Revision, examples: dict[Table, li
     mappings, rules, place = graph.mappings_of(term.id), graph.constraints_of(term.id), revision.places[term.key]
     tables = {graph.table_of(mapping): mapping for mapping in mappings if mapping.table}
     whole = [table for table in tables if graph.table_terms.get(table) is term]
-    cited = [id for node in (term, *mappings, *rules) for id in node.evidence if id in graph.evidence]
+    cited = [*term.evidence, *(id for m in mappings for id in m.evidence), *(id for r in rules for id in r.evidence)]
     owners = [graph.table_terms[table].id for table in tables if table in graph.table_terms and table not in whole]
     is_column = term.kind in ("dimension", "measure") and any(mapping.column for mapping in mappings)
     return _filled(
@@ -96,7 +97,7 @@ def _term(term: Term, graph: Graph, revision: Revision, examples: dict[Table, li
         over=not is_column and owners,
         mappings=[_filled(sql=_sql(m, graph), source=m.source, type=m.type, personal=m.personal) for m in mappings],
         rules=[_rule(rule) for rule in rules],
-        evidence=list(dict.fromkeys(cited)),
+        evidence=[id for id in dict.fromkeys(cited) if id in graph.evidence],
         examples=[id for table in whole for id in examples[table][:_EXAMPLES]],
     )
 
@@ -145,6 +146,12 @@ def _backbone(workspace: Workspace, revision: Revision, name: str) -> Json:
         "rounds": [{f: getattr(r, f) for f in fields} | {"merged": r.round in merged} for r in rounds],
         "gain": {layer: sum(record.delta for record in kept if record.layer == layer) for layer in LAYERS},
     }
+
+
+def _coverage(workspace: Workspace, revision: Revision) -> Json:
+    found = coverage(workspace, revision)
+    gaps = [{"kind": gap.kind, "name": gap.name, "questions": len(gap.questions)} for gap in found.gaps]
+    return {"any": found.any, "mean": found.mean, "full": found.full, "questions": len(found.questions), "gaps": gaps}
 
 
 def _filled(**fields: Any) -> Json:

@@ -1,12 +1,14 @@
 import json
 import os
 import re
+import subprocess
 import sys
 from dataclasses import replace
 
 import pytest
+import yaml
 from reviewing import MONEY, edit, shop
-from support import commit, evo, git, run, write
+from support import EVO, commit, database, evo, git, run, write
 
 from evo.evolve.branch import Branch
 from evo.ontology.patch import Patch
@@ -175,3 +177,15 @@ def test_one_comment_is_edited_and_others_are_left(folder):
     first, edited, last = github(folder)["comments"]
     assert [first, last] == others and "SUM(amount) / 1.0" in edited["body"]
     assert "on no branch" in run(folder, "pr", "--base", "trunk", "--open").err
+
+
+def test_the_scheduled_step_proposes_the_mend_with_its_check(folder):
+    evo(folder, "setup", "github")
+    steps = yaml.safe_load((folder / ".github/workflows/evo-refresh.yml").read_text())["jobs"]["propose"]["steps"]
+    script = next(step["run"] for step in steps if "evo probe" in step.get("run", ""))
+    database(folder.parent / "db.sqlite", "ALTER TABLE customers ADD region TEXT; ALTER TABLE orders DROP status")
+    env = os.environ | {"GITHUB_REF_NAME": "trunk", "PATH": f"{os.environ['PATH']}{os.pathsep}{os.path.dirname(EVO)}"}
+    subprocess.run(["bash", "-ec", script], cwd=folder, env=env, check=True, capture_output=True)
+    (pull,) = github(folder)["pulls"]
+    assert (pull["head"], pull["base"]) == ("evo/probe", "trunk") and "db.customers.region" in pull["body"]
+    assert re.search(r"\*\*error\*\* `ontology/content/money.yaml:\d+`.*status", pull["body"])

@@ -34,12 +34,13 @@ def test_a_term_comes_with_its_sql_and_hostile_text_stays_text(tmp_path):
     folder = shop(tmp_path)
     edit(folder, MONEY, "name: Revenue", f"name: {json.dumps(HOSTILE)}")
     evo(folder, "report", tmp_path / "page.html")
-    assert not re.search(r"https?://|example\.invalid", (tmp_path / "page.html").read_text())
+    assert not re.search(r"https?://|example\.invalid|basket|gated-1", (tmp_path / "page.html").read_text())
     body = shown(tmp_path / "page.html", term="revenue", q="turnover")
     assert "<img" not in body and "<h3>&lt;/script&gt;&lt;img src=x" in body
     assert "SELECT SUM(amount) / 100.0 FROM orders" in body and "Void orders are no revenue." in body
     assert ">1 term<" in body and body.count('class="node ') == 4 and body.count('<line class="join') == 1
     assert "is served without evidence" in body and "NaN" not in body
+    assert f"<b>{evo(folder, 'show', 'coverage')['mean']:.1%}</b>" in body
 
 
 def test_what_is_hidden_is_not_on_the_page(tmp_path):

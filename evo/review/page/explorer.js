@@ -42,8 +42,8 @@ function showGraph(chosen) {
     if (drawn.size >= MOST_DRAWN) break;
   }
   drawGraph([...drawn], links, chosen, choose);
-  const part = all ? "" : `${drawn.size} of ${number(principal.length)} tables and concepts. Search to see others. `;
-  fill(byId("caption"), `${part}Arrows are joins, from many to one. Drag to move, Ctrl and scroll to zoom.`);
+  const part = all ? "" : `A part of the graph: search to see others. `;
+  fill(byId("caption"), `${part}Arrows are joins. Drag to move, Ctrl+scroll to zoom.`);
   byId("overview").hidden = !chosen;
 }
 

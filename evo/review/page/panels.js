@@ -50,12 +50,15 @@ function gainBars({ name, gain }) {
 }
 
 function coveragePanel(coverage) {
-  if (!coverage) return quiet("Not measured. It needs the data, and questions with accepted SQL.");
+  if (!coverage) return quiet("Not measured. It needs the data, and questions.");
+  const gap = ({ kind, name, questions }) => tag(`${kind} ${name}: ${questions}`);
   return [
-    quiet(`What the ontology holds of the accepted SQL of ${count(coverage.questions, "question")}.`),
+    quiet(`Of the terms, columns and joins that ${count(coverage.questions, "question")} need.`),
     bar("Questions covered in full", percent(coverage.full), coverage.full),
     bar("Mean share covered", percent(coverage.mean), coverage.mean),
     bar("Questions covered at all", percent(coverage.any), coverage.any),
+    coverage.gaps.length > 0 &&
+      html("details", {}, html("summary", { class: "quiet" }, "What most questions lack"), coverage.gaps.map(gap)),
   ];
 }
 
