@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any
 
+from evo.build.personal import decided
 from evo.ontology.codec import encode
 from evo.ontology.model import Ontology
 from evo.ontology.nodes import FAMILIES, LAYERS, Constraint, Evidence, Mapping, Node, Relation, SavedQuery, Term
@@ -115,6 +116,8 @@ def compare(old: Revision, new: Revision, sources: Sources, later: Sequence[Ques
         repeats = any(isinstance(n, Evidence) and squeeze(n.question) in held_out for _, n in sides)
         risk = HELD_OUT if repeats else _risk(earlier, current, fields, view)
         impact = view.impact(node) | (was.impact(earlier) if earlier and risk else Impact())
+        if any(_lists_private(version, side, sources) for side, version in sides):
+            fields |= {name: _withheld(*fields[name]) for name in fields.keys() & {"expect", "observed"}}
         previous = earlier.id if earlier and action == "renamed" else ""
         changes.append(Change(action, node, fields, view.concept(node), risk, impact, previous))
     if CONFIG not in old.files:
@@ -201,6 +204,18 @@ def _risk(old: Node | None, new: Node | None, fields: Fields, view: Dependents) 
     if isinstance(new, Relation) and new.join and fields.keys() & {"from", "to", "join"}:
         return "A join changed."
     return "The SQL of a tool changed." if isinstance(new, SavedQuery) and fields.keys() & {"sql", "source"} else ""
+
+
+def _lists_private(node: Node, view: Dependents, sources: Sources) -> bool:
+    """The pull request that takes a private column's values out of the files must not publish them once more."""
+    config = sources.locations[node.source].config if isinstance(node, Evidence) else None
+    if not config or not (config.private or config.hidden):
+        return False
+    return any(decided(config, column) for column in view.graph.usage(node).columns)
+
+
+def _withheld(old: Any, new: Any) -> tuple[Any, Any]:
+    return old and "(withheld)", new and "(withheld)"
 
 
 def _ordered(changes: Sequence[Change]) -> tuple[Change, ...]:

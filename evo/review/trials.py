@@ -14,7 +14,7 @@ from evo.ontology.nodes import Constraint, Evidence, Mapping, Node, Relation, Sa
 from evo.review.findings import Fault
 from evo.review.statements import statement
 from evo.review.structure import MEND, Structure
-from evo.sources.claims import ClaimResult, verify
+from evo.sources.claims import MAX_CODES, ClaimResult, verify
 from evo.sources.files.passages import passage_query
 from evo.sources.source import Source
 from evo.sources.sql import parse_query, quote_table
@@ -72,7 +72,7 @@ class Trials:
     def _new_codes(self, node: Evidence, codes: Sequence[object]) -> Fault | None:
         if not codes:
             return None
-        shown = "" if self._reads_personal(node, codes) else f": {listed((repr(c)[:80] for c in codes), 8)}"
+        shown = "" if self._reads_personal(node, codes) else f": {_codes(codes)}"
         cause = f"{self._about(node)} has {count(len(codes), 'new code')}{shown}."
         return Fault("warning", "new_code", cause, "Check the filters on it, and run `evo probe`.")
 
@@ -91,8 +91,7 @@ class Trials:
         elif result.rule == "quote":
             rule, cause = "quote_gone", f"The source no longer says what `{node.id}` quotes."
         elif result.rule != "min_match":
-            detail = "Its values are withheld." if self._reads_personal(node) else result.problem
-            rule, cause = "code_gone", f"A value of {about} has gone. {detail}"
+            rule, cause = "code_gone", f"A value of {about} has gone. {self._gone(node, result)}"
         elif edge:
             condition = edge.condition(self._source.dialect)
             rule, cause = "join_broken", f"The join `{condition}` stopped matching. {result.problem}"
@@ -101,6 +100,15 @@ class Trials:
         # An oddity that has been cleaned away breaks no answer.
         remark = bool(citing) and all(isinstance(other, Constraint) and other.kind == "observation" for other in citing)
         return Fault("warning" if remark else "error", rule, cause, _OR_ACCEPT)
+
+    def _gone(self, node: Evidence, result: ClaimResult) -> str:
+        """A code that came as another went is likely its new spelling."""
+        rows = self._source.query(node.query, MAX_CODES).rows if node.expect.codes else []
+        known = set(map(str, node.expect.codes))
+        new = [row[0] for row in rows if isinstance(row[0], str) and row[0] not in known]
+        if self._reads_personal(node, new):
+            return "Its values are withheld."
+        return result.problem + f" It now holds {_codes(new)}." * bool(new)
 
     def _fails(self, node: Node, reason: str) -> Fault:
         reason, fix = reason.strip().split("\n")[0].rstrip("."), "Correct the SQL."
@@ -132,3 +140,7 @@ class Trials:
 
     def _has_no_rows(self, table: Table) -> bool:
         return not self._source.value(f"SELECT 1 FROM {quote_table(table, self._source.dialect)} LIMIT 1")
+
+
+def _codes(values: Sequence[object]) -> str:
+    return listed((repr(value)[:80] for value in values), 8)

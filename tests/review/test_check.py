@@ -48,6 +48,7 @@ def test_more_rows_are_no_drift_and_unverified_is_no_error(folder):
         ("DROP TABLE orders", "missing_table", "`orders`", "table: orders", "revenue"),
         ("ALTER TABLE orders RENAME TO sales", "missing_table", "renamed to `sales`", "table: orders", "revenue.sql"),
         ("UPDATE orders SET status = 'paid'", "code_gone", "'void'", "expect:", "revenue"),
+        ("UPDATE orders SET status = 'off' WHERE id % 3 = 0", "code_gone", "now holds 'off'", "expect:", "revenue"),
         ("UPDATE orders SET customer_id = -id", "join_broken", "orders.customer_id = customers.id", "expect:", None),
         (REBUILD + "INSERT INTO customers SELECT * FROM customers", "not_unique", "`customers.id`", "expect:", None),
         ("DELETE FROM customers", "empty_table", "`customers` has no rows", "expect:", None),
@@ -131,6 +132,8 @@ def test_values_of_a_column_now_private_are_flagged_until_a_probe(folder):
     assert finding["rule"] == "private_values" and "Platinum" not in finding["message"]
     evo(folder, "probe")
     assert serious(folder, code=0) == []
+    diff = run(folder, "diff", "HEAD", "--format", "markdown").out
+    assert "Removed evidence" in diff and "Platinum" not in diff
 
 
 def test_what_is_hidden_is_not_called_missing(folder):
