@@ -24,12 +24,15 @@ class LiveView:
         self._show, self._meter, self._quiet = show, meter, quiet
         self._place = ""
 
+    def at(self, place: str) -> None:
+        self._place = f"{place}: "
+        self._show(f"{place}  {spend(self._meter)}")
+
     def event(self, event: "Event") -> None:
         if event.step == "note":
             output.note(event.text, "yellow")
         elif not event.text:
-            self._place = f"Round {event.round}, {event.step}: "
-            self._show(self._place + spend(self._meter))
+            self.at(f"Round {event.round}, {event.step}")
         elif not self._quiet:
             if event.step == "diagnose":
                 output.note(f"Round {event.round}", "bold")
@@ -54,7 +57,7 @@ def evolving(
     from evo.evaluate.evaluator import Evaluator
     from evo.evolve.loop import Evolution
     from evo.evolve.proposers import proposers
-    from evo.evolve.start import committed
+    from evo.evolve.start import committed, require_questions
     from evo.workspace.ledger import branch_of
 
     with home.exclusive(branch_of(backbone)), output.progress() as show:
@@ -65,6 +68,7 @@ def evolving(
         evaluator.progress = view.answered
         evolution = Evolution(head, evaluator, proposers(models, model), view.event)
         note_left_out(evolution.left_out)
+        require_questions(len(head.questions) - len(evolution.left_out))
         yield evolution
 
 

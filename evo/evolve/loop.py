@@ -13,7 +13,6 @@ from evo.evolve.evolver import Attribution, Case, Evolver
 from evo.evolve.gate import Gate
 from evo.evolve.memory import Memory
 from evo.evolve.recut import open_branch
-from evo.evolve.start import require_questions
 from evo.ontology.nodes import Layer
 from evo.ontology.patch import Patch
 from evo.workspace import trajectories
@@ -54,11 +53,10 @@ class Evolution:
         self._offline = Evaluator.of(evaluator.models, "offline", evaluator.memo) if noisy else evaluator
         self.build, left_out = evaluator.usable(head.split("build"))
         self.left_out = left_out | self.gate.left_out
-        require_questions(len(head.questions) - len(self.left_out))
 
-    def open(self) -> Branch:
-        """The backbone's branch, brought up to date with the user's."""
-        workspace, backbone = self.evaluator.models.workspace, self.evaluator.backbone.name
+    def open(self, label: str | None = None) -> Branch:
+        """The backbone's branch, brought up to date with the user's. A `label` names another in its place."""
+        workspace, backbone = self.evaluator.models.workspace, label or self.evaluator.backbone.name
         return open_branch(workspace, backbone, str(self.head.commit), self._regate, self._tell)
 
     def rounds(self, branch: Branch, count: int) -> Iterator[Record]:

@@ -1,6 +1,6 @@
 """A model as the evolver: one request to diagnose, one to attribute, and one to patch."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,12 +24,12 @@ _IDS = {"type": "array", "items": {"type": "string"}}
 _SENTENCE = {"type": "string", "minLength": 1, "maxLength": 400}
 _SIGNATURE = parameters(["name", "symptom", "questions"], name={"type": "string"}, symptom=_SENTENCE, questions=_IDS)
 _DIAGNOSIS = parameters(["signatures"], signatures={"type": "array", "items": _SIGNATURE})
-_ATTRIBUTION = parameters(["layer", "hypothesis"], layer={"type": "string", "enum": list(LAYERS)}, hypothesis=_SENTENCE)
 
 
 @dataclass
 class ModelEvolver:
     adviser: Adviser
+    layers: Sequence[Layer] = LAYERS
 
     @property
     def name(self) -> str:
@@ -60,7 +60,9 @@ class ModelEvolver:
             return [Attribution(signature, data["layer"], _fit_to_commit(case, data["hypothesis"]))]
 
         prompt = _prompt("attribute", case, signature=signature, runs=_runs(signature))
-        return self._ask(case, prompt, "attribute", _ATTRIBUTION, accept) or []
+        layer = {"type": "string", "enum": list(self.layers)}
+        schema = parameters(["layer", "hypothesis"], layer=layer, hypothesis=_SENTENCE)
+        return self._ask(case, prompt, "attribute", schema, accept) or []
 
     def patch(self, case: Case, attribution: Attribution) -> Patch:
         layer, ontology = attribution.layer, case.revision.ontology

@@ -86,9 +86,12 @@ class Workspace:
         marker.parent.mkdir(parents=True, exist_ok=True)
         marker.touch()
 
+    def trusts(self, choice: str) -> bool:
+        return os.environ.get("EVO_TRUST") == "1" or self._trust_marker(choice).exists()
+
     def require_trust(self, choice: str) -> None:
         """evo.yaml may be a stranger's, and a URL or a command in it could carry this machine's secrets away."""
-        if os.environ.get("EVO_TRUST") != "1" and not self._trust_marker(choice).exists():
+        if not self.trusts(choice):
             fix = "If you trust this file, run `evo init --trust` once in this clone. In CI, set EVO_TRUST=1."
             raise UnreachableError("It names a server or a command that you have not chosen.", fix, file=CONFIG)
 

@@ -1,0 +1,104 @@
+"""What each arm gives the agent. All have the same two raw tools: a listing of the schema, and SQL."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
+
+from evo.agents.prompts import render
+from evo.build.model_patch import as_yaml
+from evo.build.outline import outline
+from evo.ontology.defaults import SETTINGS
+from evo.ontology.nodes import FAMILIES, Setting
+from evo.ontology.patch import Patch
+from evo.tools import run_sql
+from evo.tools.ranking.text import stems
+from evo.tools.served import Served
+from evo.tools.tool import Reply, Tool, parameters
+from evo.tools.toolbox import Toolbox
+from evo.workspace.config import CONFIG
+from evo.workspace.revision import Revision
+from evo.workspace.workload import Question
+
+ARMS = ("none", "static", "memory", "initial", "evolved")
+OFFLINE_ARMS = ("initial", "evolved")  # The others differ only in a prompt, which no model reads here.
+REMEMBERED = 5
+MAX_PASTED = 100_000
+Equip = Callable[[Served, Question], Toolbox]
+
+
+def _list_tables(served: Served, source: str | None = None) -> Reply:
+    infos = served.sources[served.source_name(source)].tables()
+    lines = [f"{info.table}({', '.join(f'{c.name} {c.type}' for c in info.columns)})" for info in infos]
+    keys = [(info.table, key) for info in infos for key in info.foreign_keys]
+    lines += [f"{t}({', '.join(k.columns)}) references {k.target}({', '.join(k.target_columns)})" for t, k in keys]
+    return Reply("\n".join(lines))
+
+
+LIST_TABLES = Tool(
+    "list_tables",
+    parameters([], source={"type": "string"}),
+    _list_tables,
+    "List a source's tables, columns and declared keys.",
+)
+
+
+def with_ontology(served: Served, question: Question) -> Toolbox:
+    return Toolbox(served).extended(LIST_TABLES)
+
+
+def raw_tools(pasted: Callable[[Question], str] = lambda question: "") -> Equip:
+    def equip(served: Served, question: Question) -> Toolbox:
+        dialects = {
+            name: served.sources.dialect(name) for name in ([question.source] if question.source else served.sources)
+        }
+        tools = [LIST_TABLES, replace(run_sql.TOOL, description="Run one read-only query.")]
+        return Toolbox(served, tools, render("bench_raw", dialects=dialects, pasted=pasted(question)[:MAX_PASTED]))
+
+    return equip
+
+
+def blank(revision: Revision) -> Revision:
+    """No ontology, and no check of SQL."""
+    empty = Revision({CONFIG: revision.files[CONFIG]})
+    switches = [Setting(id=name, value=False) for name in SETTINGS if name.startswith("checks.")]
+    return empty.patched(Patch.put(empty.ontology, switches), "probe")
+
+
+def masked(revision: Revision, family: str | None) -> Revision:
+    """A draft is not served, and leaves no reference dangling."""
+    hidden = (
+        [replace(node, status="draft") for node in revision.ontology.active(FAMILIES[family]).values()]
+        if family
+        else []
+    )
+    return revision.patched(Patch.put(revision.ontology, hidden), "round") if hidden else revision
+
+
+def whole_ontology(served: Served) -> Callable[[Question], str]:
+    @cache
+    def of_source(source: str) -> str:
+        graph = served.graph
+        tables = [table for table in graph.table_terms if source in ("", table.source)]
+        computed = [m for m in graph.mappings.values() if m.expression and source in ("", m.source)]
+        rules = [rule for mapping in computed for rule in graph.constraints_of(mapping.term)]
+        general = [rule for rule in graph.constraints.values() if not rule.applies_to and source in ("", rule.source)]
+        examples = [example for example in graph.examples.values() if source in ("", example.source)]
+        nodes = [*(graph.terms[mapping.term] for mapping in computed), *computed, *rules, *general, *examples]
+        return f"The team's ontology:\n{outline(served, tables)}\n{as_yaml(list({n.id: n for n in nodes}.values()))}"
+
+    return lambda question: of_source(question.source)
+
+
+def nearest_questions(past: Sequence[Question]) -> Callable[[Question], str]:
+    from rank_bm25 import BM25Okapi
+
+    index = BM25Okapi([stems(question.question) or ("",) for question in past])
+
+    def pasted(question: Question) -> str:
+        scores = index.get_scores(list(stems(question.question)))
+        ranked = sorted(range(len(past)), key=lambda n: (past[n].source != question.source, -scores[n]))
+        shown = (past[n] for n in ranked[:REMEMBERED])
+        lines = (f"Question: {q.question}\nAccepted: {q.sql or q.answer or '; '.join(q.checklist)}" for q in shown)
+        return "\n".join(("Past questions of this team, with what it accepted:", *lines))
+
+    return pasted

@@ -1,0 +1,95 @@
+"""From a benchmark's name and folder to its results."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from evo.agents.backbone import OFFLINE
+from evo.agents.meter import Meter
+from evo.agents.registry import Models
+from evo.bench import cq4oe, tables
+from evo.bench.benchmark import Benchmark
+from evo.bench.ddr import ddr
+from evo.bench.insightbench import insightbench
+from evo.bench.protocol import Experiment, Plan
+from evo.bench.text_to_sql import bird, own_workspace, spider
+from evo.errors import EvoError
+from evo.evaluate.evaluator import Progress
+from evo.evaluate.summary import summarize
+from evo.ontology.codec import encode
+from evo.workspace.config import Config
+from evo.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Bench:
+    name: str
+    folder: Path
+    output: Path  # Takes the results, the folds' workspaces and the replay cache.
+    plan: Plan
+    judge: str | None
+    api_base: str | None
+    meter: Meter
+
+    def run(self, predictions: Path | None, report: Callable[[str], None], progress: Progress) -> dict[str, Any]:
+        if self.name == "cq4oe":
+            data = cq4oe.score(self.folder, self._predictor(predictions), self.plan.limit)
+        else:
+            experiment = Experiment(
+                self._benchmark(), self.plan, self.output, self.api_base, self.meter, report, progress
+            )
+            data = self._scored(experiment, predictions) if predictions else self._experiment(experiment)
+        data = {"benchmark": self.name, "plan": encode(self.plan)} | data
+        if not predictions:
+            self._save("results.json", json.dumps(data, indent=1) + "\n")
+            self._save("results.md", tables.as_markdown(data))
+        return data
+
+    def _benchmark(self) -> Benchmark:
+        readers: dict[str, Callable[[Path], Benchmark]] = {
+            "bird": bird,
+            "spider": spider,
+            "ddr": ddr,
+            "workspace": own_workspace,
+        }
+        readers["insightbench"] = lambda folder: insightbench(folder, self.output / "data")
+        try:
+            benchmark = readers[self.name](self.folder)
+        except (KeyError, TypeError) as error:
+            raise EvoError(
+                f"It is not in the layout of {self.name}: {error}.", "See docs/bench.md.", file=self.folder
+            ) from None
+        gate = replace(benchmark.config.gate, judge=self.judge or benchmark.config.gate.judge)
+        return replace(benchmark, config=replace(benchmark.config, gate=gate))
+
+    def _experiment(self, experiment: Experiment) -> dict[str, Any]:
+        results, benchmark = experiment.run(), experiment.benchmark
+        order = {question.id: number for number, question in enumerate(benchmark.questions)}
+        for number, (backbone, own) in enumerate(results.items(), start=1):
+            for arm, outcomes in own.arms.items() if benchmark.write_predictions and backbone != OFFLINE else ():
+                text = benchmark.write_predictions(sorted(outcomes, key=lambda o: order[o.question.id]))  # type: ignore[misc]
+                self._save(f"predictions-{number}-{arm}.{'json' if text.startswith('{') else 'sql'}", text)
+        return tables.as_json(results)
+
+    def _scored(self, experiment: Experiment, predictions: Path) -> dict[str, Any]:
+        kind, outcomes, extras = experiment.score_predictions(predictions)
+        summary = summarize(outcomes)
+        return {
+            "kind": kind,
+            "score": summary.score,
+            "interval": summary.interval,
+            "questions": summary.questions,
+        } | extras
+
+    def _predictor(self, predictions: Path | None) -> cq4oe.Predictor:
+        model = self.plan.model or self.plan.backbones[0]
+        if predictions or model == OFFLINE:
+            return cq4oe.from_files(predictions) if predictions else cq4oe.from_rules
+        self.output.mkdir(parents=True, exist_ok=True)
+        return cq4oe.from_model(Models(Workspace(self.output), Config(), self.api_base, self.meter).adviser(model))
+
+    def _save(self, name: str, text: str) -> None:
+        self.output.mkdir(parents=True, exist_ok=True)
+        (self.output / name).write_text(text, encoding="utf-8")

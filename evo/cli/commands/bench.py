@@ -1,0 +1,75 @@
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from evo.cli import output
+from evo.cli.options import ApiBase, Json, MaxCalls, MaxCost
+from evo.cli.rounds import LiveView, spend
+
+Name = Literal["bird", "spider", "insightbench", "ddr", "cq4oe", "workspace"]
+Arm = StrEnum("Arm", ["none", "static", "memory", "initial", "evolved"])
+Step = StrEnum("Step", ["gate", "attribution", "diagnosis", "typed-patches"])
+Family = Literal["terms", "mappings", "constraints", "relations", "evidence"]
+
+
+def _ablation(metavar: str, text: str) -> object:
+    return typer.Option(metavar=metavar, help=text, rich_help_panel="Ablations")
+
+
+def command(
+    name: Annotated[Name, typer.Argument(metavar="NAME", help="bird, spider, insightbench, ddr, cq4oe or workspace.")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The benchmark, in its published layout.")] = Path(),
+    backbone: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="What answers. Repeat for transfer.")
+    ] = None,
+    model: Annotated[str | None, typer.Option(metavar="NAME", help="What builds and proposes.")] = None,
+    judge: Annotated[str | None, typer.Option(metavar="NAME", help="The model that marks open answers.")] = None,
+    arm: Annotated[
+        list[Arm] | None, typer.Option(metavar="NAME", help="none, static, memory, initial or evolved.")
+    ] = None,
+    rounds: Annotated[int, typer.Option(min=0, metavar="N", help="The most rounds in each fold.")] = 10,
+    oracle: Annotated[bool, typer.Option("--oracle", help="Show the agent each question's hint.")] = False,
+    without: Annotated[list[Step] | None, _ablation("STEP", "gate, attribution, diagnosis or typed-patches.")] = None,
+    layer: Annotated[Literal["content", "schema", "tools"] | None, _ablation("NAME", "Evolve only this layer.")] = None,
+    mask: Annotated[Family | None, _ablation("FAMILY", "Do not serve this family of nodes.")] = None,
+    limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Take only this many questions.")] = None,
+    seed: Annotated[int, typer.Option(metavar="N", help="Chooses the folds.")] = 0,
+    predictions: Annotated[Path | None, typer.Option(metavar="PATH", help="Score these, and run nothing.")] = None,
+    out: Annotated[Path | None, typer.Option("--output", metavar="DIR", help="By default, .evo/bench/NAME.")] = None,
+    api_base: ApiBase = None,
+    max_cost: MaxCost = None,
+    max_calls: MaxCalls = None,
+    as_json: Json = False,
+) -> None:
+    """Compare the ontology with its rivals, on a benchmark or your own workload."""
+    from evo.agents.meter import Meter
+    from evo.bench.protocol import Plan
+    from evo.bench.run import Bench
+    from evo.bench.tables import tables
+    from evo.workspace.workspace import Workspace
+
+    plan = Plan(
+        backbones=tuple(dict.fromkeys(backbone or ["offline"])),
+        model=model,
+        arms=tuple(map(str, arm or Arm)),
+        rounds=rounds,
+        without=tuple(map(str, without or ())),
+        layer=layer,
+        mask=mask,
+        oracle=oracle,
+        seed=seed,
+        limit=limit,
+    )
+    meter, home = Meter(max_cost, max_calls), (out or Workspace(Path()).cache("bench", name)).resolve()
+    with output.progress() as show:
+        view = LiveView(show, meter)
+        data = Bench(name, folder, home, plan, judge, api_base, meter).run(predictions, view.at, view.answered)
+    if as_json:
+        return output.emit(data)
+    for table in tables(data):
+        output.say(table.title, "bold")
+        output.table(table.headers, table.rows)
+        output.say()
+    return None if predictions else output.say(f"Written to {home}. {spend(meter)}".strip())
