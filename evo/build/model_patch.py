@@ -69,7 +69,7 @@ def backed(nodes: list[Node], served: Served) -> Patch:
         new = node.layer == "content" and not ontology.get(node.id)
         if isinstance(node, Relation) and node.join and node != ontology.get(node.id):
             result += _measured(node, served)
-        elif not new or isinstance(node, Evidence) or getattr(node, "evidence", ()):
+        elif not new or isinstance(node, Evidence) or getattr(node, "evidence", None):
             result.append(node)
         elif isinstance(node, Mapping) and node.table:
             result += _run_as_evidence(node, served)

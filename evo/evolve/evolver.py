@@ -104,7 +104,8 @@ class Case:
 
 
 class Evolver(Protocol):
-    name: str
+    @property
+    def name(self) -> str: ...
 
     def diagnose(self, case: Case) -> Iterable[Signature]:
         """Most promising first."""

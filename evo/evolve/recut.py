@@ -51,7 +51,7 @@ def open_branch(
         _carry(git, branch, lacking[number], regate, tell)
     for position, commit in enumerate(commits):
         if commit.round in lacking:
-            _carry(git, branch, lacking[commit.round], regate, tell)  # type: ignore[index]
+            _carry(git, branch, lacking[commit.round], regate, tell)
         elif commit.round is None and (position > last_merged or _is_outside(git, commit)):
             branch.reset(_cherry_pick(git, commit, branch))
     branch.publish()

@@ -74,7 +74,8 @@ def refresh_dbt(workspace: Workspace, revision: Revision) -> Imported | None:
     """Read again each dbt project that evo.yaml names. None if it names none."""
     from evo.interop.dbt.scope import projects_of
 
-    latest, items = revision, []
+    latest = revision
+    items: list[Item] = []
     for path, names in projects_of(workspace, revision).items():
         imported = import_dbt(workspace, latest, path, names)
         latest, items = imported.revision, items + imported.items

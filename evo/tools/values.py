@@ -174,9 +174,9 @@ def _entries(values: list[str]) -> Iterator[tuple[str, str, float]]:
         for part in parts if len(parts) > 1 else ():
             if len(part.folded) > 1 and not part.is_filler and not part.folded.isdigit():
                 holders[part.stem].append((len(parts), value))
-    for part, found in holders.items():
+    for stem, found in holders.items():
         length, value = min(found)
-        yield part, value, 1 / length
+        yield stem, value, 1 / length
 
 
 def _read(source: "Source", deadline: float) -> Iterator[tuple[Column, list[str]]]:

@@ -9,7 +9,8 @@ from evo.workspace.workspace import Workspace
 
 QUERIES = [
     "SELECT SUM(o.amount) AS takings FROM orders o WHERE o.status = 'paid' AND o.customer_id = 2",
-    "SELECT c.region, SUM(amount) takings FROM orders JOIN customers c USING (customer_id) WHERE status = 'paid' GROUP BY 1",
+    "SELECT c.region, SUM(amount) takings FROM orders JOIN customers c USING (customer_id) "
+    "WHERE status = 'paid' GROUP BY 1",
     "WITH p AS (SELECT * FROM orders) SELECT MAX(amount) FROM p, customers c WHERE p.order_id = c.customer_id",
     "SELECT 1 FROM orders a JOIN customers b ON b.customer_id = a.order_id WHERE a.customer_id = 2",
 ]

@@ -134,9 +134,9 @@ def _from_yaml(folder: Path) -> Project:
                     project.semantic_models.append({"name": key[0], "nested": True})
             project.semantic_models += filter(_enabled, _with_docs(records(data, "semantic_models"), docs))
             project.metrics += filter(_enabled, _with_docs(records(data, "metrics"), docs))
-    for key in (referred(text(semantic, "model")) for semantic in project.semantic_models):
-        if key and key not in project.models:
-            _add_model(project, {"name": key[-1]}, key, "model", docs, "")
+    for named in (referred(text(semantic, "model")) for semantic in project.semantic_models):
+        if named and named not in project.models:
+            _add_model(project, {"name": named[-1]}, named, "model", docs, "")
     return project
 
 

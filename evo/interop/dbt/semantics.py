@@ -138,7 +138,7 @@ class Semantics:
         elif kind in ("ratio", "derived"):
             formula = self._formula(kind, given, inherited, depth)
             id = intake.term("metric", _label(shown), id=_name(shown))
-            intake.put(replace(intake.get(id), formula=formula))  # type: ignore[type-var]
+            intake.put(replace(intake.get(id), formula=formula))  # type: ignore[type-var, arg-type]
         else:
             raise Refusal(f"A {kind or 'typeless'} metric is not one SQL aggregate, nor a formula of them.")
         if not filters:

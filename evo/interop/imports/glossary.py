@@ -49,7 +49,7 @@ class Entry(NamedTuple):
 
 
 def read(path: Path, intake: Intake) -> None:
-    entries = []
+    entries: list[Entry] = []
     for file in files_in(path, (*_SHEETS, *_DATA, *_NOTES)):
         with within(file):
             entries += _entries(file)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from sqlglot import exp
 
@@ -39,7 +40,8 @@ def _restore(models: list[Record], path: Path, intake: Intake) -> Exporter | Non
     """Put back the nodes that `evo export` kept in its extension. Returns that export, to tell what has been edited."""
     nodes: list[Node] = []
     for extension in (extension for model in models for extension in records(model, "custom_extensions")):
-        vendor, ours = text(extension, "vendor_name"), {}
+        vendor = text(extension, "vendor_name")
+        ours: Any = {}
         with suppress(ValueError, AttributeError, RecursionError):
             ours = json.loads(text(extension, "data")).get("evo") if vendor == "COMMON" else {}
         if not ours or not isinstance(ours, dict):

@@ -101,8 +101,8 @@ def _translation(query: Query) -> str | None:
         return None
     for dialect in _DIALECTS:
         with suppress(QueryError, SqlglotError, RecursionError, ValueError):
-            tree = parse_query(original, dialect)
-            tree = tree.transform(_sqlite_dates) if query.dialect == "sqlite" else tree
+            parsed = parse_query(original, dialect)
+            tree = parsed.transform(_sqlite_dates) if query.dialect == "sqlite" else parsed
             written = tree.sql(query.dialect, unsupported_level=ErrorLevel.RAISE)
             if written not in tried and accepted(written):
                 return written

@@ -92,8 +92,8 @@ class Index:
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
-        named = sum(np.diff(p.texts.starts) for p in (self.labels, self.source_words)) > 0
-        explained = sum(np.diff(p.texts.starts) for p in (self.definitions, self.passages)) > 0
+        named = np.diff(self.labels.texts.starts) + np.diff(self.source_words.texts.starts) > 0
+        explained = np.diff(self.definitions.texts.starts) + np.diff(self.passages.texts.starts) > 0
         return Vocabulary(self.words, named, explained)
 
     @cached_property

@@ -160,7 +160,8 @@ def _copies(graph: Graph) -> list[tuple[Table, Table]]:
 
 def _passages(served: Served, terms: list[Term]) -> tuple[list[tuple[str, ...]], bool]:
     places = {m.term: (m.source, m.document, m.passage) for m in served.graph.mappings.values() if m.document}
-    texts, whole = {}, True
+    texts: dict[tuple[str, str, str], str] = {}
+    whole = True
     for source in sorted({place[0] for place in places.values()}):
         try:
             rows = served.sources[source].query("SELECT document, passage, text FROM passages", MAX_PASSAGES).rows

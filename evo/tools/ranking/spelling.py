@@ -68,7 +68,7 @@ class Vocabulary:
 
     def _holding(self, part: str) -> list[str]:
         """`countrylanguage` for country and for language."""
-        found = []
+        found: list[str] = []
         for edge in (f"\n{part.rstrip('i') if len(part) > 4 else part}", f"{part}\n"):
             at = -1
             while len(found) < MAX_GUESSES and (at := self._listed.find(edge, at + 1)) >= 0:

@@ -22,7 +22,7 @@ class Ambiguity(NamedTuple):
 def in_passages(index: Index, matches: Matches) -> tuple[Found, Array]:
     """The passages that hold each word, and the word's rarity among them."""
     lengths = index.passages.lengths
-    total, known = np.count_nonzero(lengths), (matches.exact != NONE).nonzero()[0]
+    total, known = int(np.count_nonzero(lengths)), (matches.exact != NONE).nonzero()[0]
     origin, term, weight = index.passages.find(matches.exact[known], lengths.sum() / total if total else 1)
     rarity = idf(np.bincount(known[origin], minlength=len(matches.asked)), total)
     return Found(known[origin], term, weight / 1.5), rarity
