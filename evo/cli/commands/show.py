@@ -7,6 +7,7 @@ from evo.cli import output
 from evo.cli.options import Json, Rev, workspace
 
 if TYPE_CHECKING:
+    from evo.evaluate.coverage import Coverage
     from evo.review.status import Status
 
 What = Literal["status", "terms", "joins", "findings", "coverage", "signatures"]
@@ -27,6 +28,11 @@ def command(
     if what == "status":
         now = status.status(home, revision)
         return output.emit(asdict(now)) if as_json else _show_status(now)
+    if what == "coverage":
+        from evo.evaluate.coverage import coverage
+
+        covered = coverage(home, revision)
+        return output.emit(covered.as_json()) if as_json else _show_coverage(covered)
     lists: dict[str, tuple[Any, tuple[str, ...], Any]] = {
         "terms": (lambda: status.terms(revision), ("Id", "Kind", "Name", "Status"), _term_row),
         "joins": (lambda: status.joins(home, revision), ("Source", "From", "To", "Cardinality", "Status"), _join_row),
@@ -54,6 +60,15 @@ def _show_status(now: "Status") -> None:
     if now.uncommitted:
         output.say(f"Not committed: {output.count(len(now.uncommitted), 'file')}", "yellow")
     output.say(f"Next: {now.next}", "bold")
+
+
+def _show_coverage(covered: "Coverage") -> None:
+    if not covered.questions:
+        return output.say("There are no questions to cover. Add some with `evo init --workload FILE`.")
+    shares = f"any {covered.any:.0%}, mean {covered.mean:.0%}, full {covered.full:.0%}"
+    output.say(f"Coverage of {output.count(len(covered.questions), 'question')}: {shares}")
+    rows = [(gap.kind, gap.name, len(gap.questions), gap.completes) for gap in covered.gaps]
+    return output.table(("Gap", "Name", "Build questions", "Only gap of"), rows) if rows else None
 
 
 def _term_row(term: dict[str, Any]) -> tuple[str, ...]:

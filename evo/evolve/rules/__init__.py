@@ -4,30 +4,66 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from evo.evolve.evolver import Attribution, Case, Signature
-from evo.evolve.rules import aliases, examples
+from evo.evolve.rules import content, definitions, schema, signatures, tools
+from evo.evolve.rules.trial import gain
 from evo.ontology.nodes import Layer
 from evo.ontology.patch import Patch
 
 
 class Rule(NamedTuple):
-    diagnose: Callable[[Case], Signature | None]
+    signature: signatures.Diagnosis
     layer: Layer
     hypothesis: str
-    patch: Callable[[Case, Signature], Patch]
+    patches: Callable[[Case, Signature], Iterator[Patch]]  # The one that gains most on `build` is proposed.
+    meaningful: bool = False  # It can help a model in ways that grounding does not see.
+    needs_trial: bool = True
 
 
 RULES = (
     Rule(
-        examples.unguided,
+        signatures.no_precedent,
         "content",
         "Verified queries show which columns, joins and values the team's words stand for.",
-        examples.add_examples,
+        content.add_examples,
+        needs_trial=False,  # A trial hides each question's own example, so it would understate them.
     ),
     Rule(
-        aliases.unknown_words,
+        signatures.missing_joins,
+        "content",
+        "The joins that accepted SQL uses, once measured, connect the tables that questions need.",
+        content.add_joins,
+        meaningful=True,
+    ),
+    Rule(
+        signatures.unknown_words,
+        "content",
+        "Metrics and filters that recur in accepted SQL, named in the team's words, bring their columns and values.",
+        definitions.add_definitions,
+        meaningful=True,
+    ),
+    Rule(
+        signatures.unknown_words,
         "content",
         "Aliases for the team's own words lead browse to the tables and columns that they mean.",
-        aliases.add_aliases,
+        content.add_aliases,
+    ),
+    Rule(
+        signatures.missing_columns,
+        "schema",
+        "Deriving more from the relations that are there brings a term's filters and inputs along with it.",
+        schema.derive_more,
+    ),
+    Rule(
+        signatures.missing_columns,
+        "tools",
+        "Another ranking weight lifts the needed columns into the reply.",
+        tools.reweigh,
+    ),
+    Rule(
+        signatures.missing_values,
+        "tools",
+        "A fuller reply from resolve shows the stored values that questions need.",
+        tools.include_more,
     ),
 )
 
@@ -35,15 +71,27 @@ RULES = (
 class Rules:
     name = "offline"
 
+    def __init__(self) -> None:
+        # A round that is not accepted leaves the parent as it was, so nothing needs trying twice.
+        self._tried: set[tuple[str, Rule]] = set()
+
     def diagnose(self, case: Case) -> Iterator[Signature]:
-        for diagnose in dict.fromkeys(rule.diagnose for rule in RULES):
-            if (signature := diagnose(case)) and len(signature.outcomes) >= case.recurrence:
-                yield signature
+        for diagnosis in dict.fromkeys(rule.signature for rule in RULES):
+            if len(outcomes := diagnosis.outcomes(case)) >= case.recurrence:
+                yield Signature(diagnosis.name, diagnosis.symptom, outcomes)
 
     def attribute(self, case: Case, signature: Signature) -> Iterator[Attribution]:
         for rule in RULES:
-            if rule.diagnose.__name__ == signature.name:
+            if rule.signature.name == signature.name and (case.revision.fingerprint, rule) not in self._tried:
                 yield Attribution(signature, rule.layer, rule.hypothesis, rule)
 
     def patch(self, case: Case, attribution: Attribution) -> Patch:
-        return attribution.plan.patch(case, attribution.signature)
+        rule: Rule = attribution.plan
+        self._tried.add((case.revision.fingerprint, rule))
+        patches = [patch for patch in rule.patches(case, attribution.signature) if patch]
+        if not rule.needs_trial:
+            return Patch.join(patches)
+        gained, best = max(
+            ((gain(case, patch), patch) for patch in patches), key=lambda pair: pair[0], default=(0, Patch())
+        )
+        return best if gained > 0 or (gained == 0 and rule.meaningful and case.evaluator.backbone.noisy) else Patch()

@@ -1,0 +1,54 @@
+"""Settings of the tool layer: how `browse` ranks, and what `resolve` includes."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from evo.evaluate.grounding import delivered
+from evo.evaluate.scorer import Outcome
+from evo.evolve.evolver import Case, Signature
+from evo.evolve.rules.trial import spread
+from evo.evolve.rules.workload import studied
+from evo.ontology.nodes import Setting
+from evo.ontology.patch import Patch
+from evo.ontology.weights import WEIGHTS
+from evo.tools.browse import browse
+from evo.tools.served import Served
+
+SCREENED, FINALISTS = 40, 2
+REACH = 4  # A weight stays within this factor of its default.
+# Grounding never counts a reply's length, so only these keep replies short.
+MAX_CODES, MAX_EXAMPLES = 40, 6
+
+
+def reweigh(case: Case, signature: Signature) -> Iterator[Patch]:
+    """Each weight halved and doubled. Those that mend most of the failures go on to a trial."""
+    needs = {each.question.id: set(each.used.columns) for each in studied(case)}
+
+    def mended(patch: Patch, outcomes: list[Outcome]) -> int:
+        served = Served(case.served.workspace, case.revision.patched(patch, "round"), case.served.config)
+        views = (
+            (o.question, replace(served, hidden=case.served.without_example_of(o.question).hidden)) for o in outcomes
+        )
+        return sum(needs[q.id] <= set(delivered([browse(view, q.question).data]).columns) for q, view in views)
+
+    steps = ((name, case.served.setting(name) * factor) for name in WEIGHTS for factor in (2, 0.5))
+    patches = [_set(case, name, value) for name, value in steps if 1 / REACH <= value / WEIGHTS[name][0] <= REACH]
+    failed = spread(signature.outcomes, SCREENED)
+    scored = sorted(
+        ((mended(patch, failed), patch) for patch in patches if case.is_new(patch)), key=lambda pair: -pair[0]
+    )
+    # One of many weights mends a question or two by chance.
+    yield from (patch for count, patch in scored[:FINALISTS] if count >= max(case.recurrence, len(failed) / 10))
+
+
+def include_more(case: Case, signature: Signature) -> Iterator[Patch]:
+    served = case.served
+    lists = [len(served.graph.codes_of(column)) for o in signature.outcomes for column, _ in o.mark.missing.values]
+    if (longest := max((size for size in lists if size <= MAX_CODES), default=0)) > served.setting("resolve.values"):
+        yield _set(case, "resolve.values", longest)
+    if served.graph.examples and served.setting("resolve.examples") < MAX_EXAMPLES:
+        yield _set(case, "resolve.examples", MAX_EXAMPLES)
+
+
+def _set(case: Case, name: str, value: float) -> Patch:
+    return Patch.put(case.revision.ontology, [Setting(id=name, value=value)])

@@ -1,0 +1,87 @@
+"""The `build` questions as rules read them, and the phrases that go with some part of their SQL."""
+
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import TypeVar
+
+from evo.evaluate.scorer import Outcome
+from evo.evaluate.wording import Reading, read
+from evo.evolve.evolver import Case
+from evo.sources.usage import Usage, usage
+from evo.tools.ranking.text import is_unspaced, stems
+from evo.workspace.workload import Question
+
+T = TypeVar("T", bound=Hashable)
+SUPPORT = 3  # Questions that must say a phrase.
+PRECISION = 0.9  # The share of them whose SQL must bear it out.
+MAX_PHRASE_WORDS = 3
+MAX_PHRASES = 3  # For one thing.
+
+
+@dataclass(frozen=True)
+class Studied:
+    question: Question
+    used: Usage
+    readings: list[Reading]
+
+
+def studied(case: Case) -> list[Studied]:
+    def study(question: Question) -> Studied:
+        used = usage(question.sql, case.served.sources[question.source].catalog)
+        return Studied(question, used, read(case.served, question.question))
+
+    return case.served.once("studied", lambda: [study(outcome.question) for outcome in case.grounded])
+
+
+def failures(case: Case) -> tuple[Outcome, ...]:
+    """Of grounding, or else of the backbone: a model may be handed every column and still write the wrong SQL."""
+    failed = tuple(outcome for outcome in case.grounded if outcome.mark.score < 1)
+    return failed if len(failed) >= case.recurrence else tuple(o for o in case.outcomes if o.mark.score < 1)
+
+
+def names_for(case: Case, uses: Mapping[T, Collection[int]], operations: bool = False) -> dict[T, list[str]]:
+    """For each thing, the new phrases that the questions which use it say, and other questions do not.
+
+    `uses` gives positions in `studied`. A phrase goes to the first thing that it fits, so put the rarest first.
+    With `operations`, a phrase may hold words such as "average".
+    """
+    saying: dict[tuple[str, ...], dict[int, str]] = defaultdict(dict)
+    for position, each in enumerate(studied(case)):
+        for key, phrase in _phrases(each, operations):
+            saying[key][position] = phrase
+    used_by = defaultdict(list)
+    for thing, positions in uses.items():
+        for position in positions:
+            used_by[position].append(thing)
+    order = {thing: place for place, thing in enumerate(uses)}
+    found: dict[T, list[str]] = defaultdict(list)
+    explained: dict[T, set[int]] = defaultdict(set)
+    for _, said in sorted(saying.items(), key=lambda pair: (-len(pair[1]), -len(pair[0]), pair[0])):
+        if len(said) < SUPPORT:
+            break
+        things = sorted({thing for position in said for thing in used_by[position]}, key=order.__getitem__)
+        thing = next((t for t in things if len(said.keys() & uses[t]) >= PRECISION * len(said)), None)
+        # What nearly every question uses comes with any phrase at all.
+        if thing is None or len(uses[thing]) > max(0.6 * len(studied(case)), len(said)):
+            continue
+        if len(found[thing]) < MAX_PHRASES and len(said.keys() - explained[thing]) > len(said) / 2:
+            found[thing].append(min(said.values(), key=lambda phrase: (len(phrase), phrase)))
+            explained[thing] |= said.keys()
+    return {thing: phrases for thing, phrases in found.items() if phrases}
+
+
+def _phrases(each: Studied, operations: bool) -> Iterator[tuple[tuple[str, ...], str]]:
+    """Runs of words with one that the ontology lacks, and no stored value."""
+    compared = {stem for _, value in each.used.values for stem in stems(value)}
+    for start in range(len(each.readings)):
+        for end in range(start + 1, min(start + MAX_PHRASE_WORDS, len(each.readings)) + 1):
+            run, last = each.readings[start:end], each.readings[end - 1]
+            operation = operations and end - start == 1 and last.word.folded.isalpha() and not last.word.is_filler
+            if last.is_value or last.word.stem in compared or not (last.names_something or operation):
+                break
+            if any(reading.is_new for reading in run):
+                texts = [reading.word.written.lower() for reading in run]
+                unspaced = all(map(is_unspaced, texts))
+                phrase = texts[0] + "".join(text[1:] for text in texts[1:]) if unspaced else " ".join(texts)
+                yield tuple(reading.word.stem for reading in run), phrase
