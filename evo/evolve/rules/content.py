@@ -41,7 +41,9 @@ def add_aliases(case: Case, signature: Signature) -> Iterator[Patch]:
     keys = {column for each in studied(case) for pair in each.used.joins for column in pair}
     uses: dict[Column | Table, set[int]] = defaultdict(set)
     for position, each in enumerate(studied(case)):
-        for thing in (*(column for column in each.used.columns if column not in keys), *each.used.tables):
+        things: list[Column | Table] = [column for column in each.used.columns if column not in keys]
+        things += each.used.tables
+        for thing in things:
             uses[thing].add(position)
     rarest_first = sorted(uses, key=lambda thing: (len(uses[thing]), isinstance(thing, Table), thing.id))
     missing = [outcome.mark.missing for outcome in signature.outcomes]

@@ -51,9 +51,9 @@ def names_for(case: Case, uses: Mapping[T, Collection[int]], operations: bool = 
         for key, phrase in _phrases(each, operations):
             saying[key][position] = phrase
     used_by = defaultdict(list)
-    for thing, positions in uses.items():
+    for used, positions in uses.items():
         for position in positions:
-            used_by[position].append(thing)
+            used_by[position].append(used)
     order = {thing: place for place, thing in enumerate(uses)}
     found: dict[T, list[str]] = defaultdict(list)
     explained: dict[T, set[int]] = defaultdict(set)
