@@ -1,9 +1,13 @@
 """From the name that a user gives to a backbone or an adviser."""
 
 import shlex
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from threading import Semaphore
+from typing import TypeVar
 
 from evo.agents import provider
 from evo.agents.agent import Agent
@@ -20,6 +24,8 @@ from evo.errors import EvoError, suggest
 from evo.workspace.config import CONFIG, AgentConfig, Config
 from evo.workspace.workspace import Workspace
 
+T = TypeVar("T")
+R = TypeVar("R")
 OWN_AGENT = "agent:"
 
 
@@ -46,6 +52,16 @@ class Models:
         if name == OFFLINE:
             return 0
         return None if name.startswith(OWN_AGENT) else provider.price(name, tokens_in, tokens_out)
+
+    @contextmanager
+    def in_parallel(self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[Iterator[R]]:
+        """The results, in order. However it is left, calls in flight finish and are cached, since they are paid for."""
+        pool = ThreadPoolExecutor(self.config.budget.parallel)
+        try:
+            yield pool.map(work, items)
+        finally:
+            with self.meter.stopping():
+                pool.shutdown(cancel_futures=True)
 
     def _agent(self, name: str) -> Agent:
         if self.meter.max_cost is not None and self.price(name, 1, 1) is None:

@@ -66,7 +66,8 @@ def built(fold: Fold, models: Models, builder: str, trusted: Sequence[str], repo
             revision = probe(workspace, start, report=report).revision
             if builder != OFFLINE:
                 served = Served(workspace, revision, revision.config)
-                revision = describe(served, models.adviser(builder), list(batches(served)), report).revision
+                groups = list(batches(served, served.graph.table_terms))
+                revision = describe(served, models, builder, groups, report).revision
             workspace.write(workspace.at(), revision)
             workspace.git.commit_workspace("Probe the sources")
     return workspace.at("HEAD")

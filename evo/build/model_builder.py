@@ -1,12 +1,15 @@
 """`evo probe --model`: a model proposes concepts and definitions a few tables at a time, and the data has the say."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
+from math import ceil
 from typing import Any
 
 from evo.agents.backbone import Adviser
 from evo.agents.prompts import render
+from evo.agents.registry import Models
 from evo.build.admit import OUTRANKED, Admitted, admit
 from evo.build.model_patch import backed, edits_schema, read_nodes
 from evo.build.outline import outline
@@ -19,10 +22,14 @@ from evo.tools.served import Served
 BATCH_TABLES, BATCH_COLUMNS, BATCH_QUESTIONS = 6, 120, 60
 
 
-def batches(served: Served) -> Iterator[list[Table]]:
+def fewest_batches(tables: int, columns: int) -> int:
+    return min(tables, max(ceil(tables / BATCH_TABLES), ceil(columns / BATCH_COLUMNS)))
+
+
+def batches(served: Served, tables: Iterable[Table]) -> Iterator[list[Table]]:
     batch: list[Table] = []
     width = 0
-    for table in sorted(served.graph.table_terms):
+    for table in sorted(served.graph.table_terms.keys() & tables):
         columns = len(served.graph.catalog(table.source).columns.get(table, ()))
         if batch and (len(batch) == BATCH_TABLES or width + columns > BATCH_COLUMNS or batch[0].source != table.source):
             yield batch
@@ -31,25 +38,30 @@ def batches(served: Served) -> Iterator[list[Table]]:
     yield from [batch] if batch else []
 
 
-def describe(served: Served, adviser: Adviser, groups: list[list[Table]], report: Callable[[str], None]) -> Admitted:
+def describe(
+    served: Served, models: Models, model: str, groups: list[list[Table]], report: Callable[[str], None]
+) -> Admitted:
     """Written with a round's rank, so that a later probe with no model leaves it standing."""
     patches, refused = [], []
-    for number, tables in enumerate(groups, start=1):
-        report(f"{adviser.name}: tables {tables[0]} to {tables[-1]} ({number} of {len(groups)})")
-        admitted = _ask(served, adviser, tables)
-        patches += [admitted.patch] if admitted else []
-        refused += admitted.refused if admitted else [(tables[0].id, "The model gave no usable reply for this batch.")]
+    with models.in_parallel(partial(_ask, served, models.adviser(model)), groups) as replies:
+        for number in range(1, len(groups) + 1):
+            report(f"Asking {model}: batch {number} of {len(groups)}")
+            patch, faults = next(replies)
+            patches.append(patch)
+            refused += faults
     whole = admit(served.revision, Patch.join(reversed(patches)), "round", served.sources)
     return replace(whole, refused=[entry for entry in (*refused, *whole.refused) if entry[1] != OUTRANKED])
 
 
-def _ask(served: Served, adviser: Adviser, tables: list[Table]) -> Admitted | None:
-    attempts: list[Admitted] = []
+def _ask(served: Served, adviser: Adviser, tables: list[Table]) -> tuple[Patch, list[tuple[str, str]]]:
+    """What the data confirms of the last reply, and what it refuses."""
+    attempts = [(Patch(), [(tables[0].id, "The model gave no usable reply for the batch that starts with it.")])]
 
     def accept(data: Any) -> None:
         patch = backed([_as_suggestion(node) for node in read_nodes(data, served.revision.ontology)], served)
-        attempts.append(admit(served.revision, Patch(tuple(map(_filling_only, patch))), "round", served.sources))
-        if faults := [f"`{id}`: {why}" for id, why in attempts[-1].refused if why != OUTRANKED]:
+        admitted = admit(served.revision, Patch(tuple(map(_filling_only, patch))), "round", served.sources)
+        attempts.append((admitted.patch, admitted.refused))
+        if faults := [f"`{id}`: {why}" for id, why in admitted.refused if why != OUTRANKED]:
             raise EvoError("\n".join(faults[:20]), "Send the whole reply again, with these mended or left out.")
 
     source, text = tables[0].source, outline(served, tables, probed_only=True)
@@ -61,7 +73,7 @@ def _ask(served: Served, adviser: Adviser, tables: list[Table]) -> Admitted | No
         questions=_questions(served, source, text),
     )
     adviser.request(prompt, "propose", edits_schema("content"), accept)
-    return attempts[-1] if attempts else None
+    return attempts[-1]
 
 
 def _questions(served: Served, source: str, tables: str) -> list[str]:

@@ -1,7 +1,7 @@
 """Running questions against a revision."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -59,14 +59,11 @@ class Evaluator:
             return Outcome(question, trajectory, self.scorer.mark(question, trajectory))
 
         outcomes: list[Outcome] = []
-        pool = ThreadPoolExecutor(self.models.config.budget.parallel)
-        try:
-            for outcome in (pool.map if self.backbone.noisy else map)(attempt, questions):
+        waits = self.backbone.noisy  # With no call to wait for, threads would only take turns.
+        with self.models.in_parallel(attempt, questions) if waits else nullcontext(map(attempt, questions)) as results:
+            for outcome in results:
                 outcomes.append(outcome)
                 self.progress(outcomes, len(questions))
-        finally:
-            with self.models.meter.stopping():  # Calls in flight are paid for, so they finish and are cached.
-                pool.shutdown(cancel_futures=True)
         return outcomes
 
     def _serve(self, revision: Revision) -> Served:

@@ -23,11 +23,11 @@ def command(
 ) -> None:
     """Improve the ontology on a side branch, one gated commit a round."""
     from evo.agents.meter import Meter
-    from evo.evolve.estimate import estimate
+    from evo.evolve import estimate
 
     meter, done = Meter(max_cost, max_calls), []
     with evolving(workspace(), backbone, model or backbone, api_base, meter) as evolution:
-        expected = estimate(evolution, model or backbone, rounds)
+        expected = estimate.of_rounds(evolution, model or backbone, rounds)
         if expected.calls[1] or dry_run:
             output.note(str(expected))
         if dry_run:

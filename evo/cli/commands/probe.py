@@ -1,14 +1,18 @@
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from evo.cli import options, output
-from evo.cli.options import Json
+from evo.cli.options import ApiBase, Json, MaxCalls, MaxCost
+from evo.cli.rounds import spend
 
 if TYPE_CHECKING:
-    from evo.build.probe import Plan
+    from evo.agents.registry import Models
+    from evo.build.probe import Plan, Probed
+    from evo.evolve.estimate import Estimate
     from evo.ontology.model import Ontology
 
 
@@ -18,9 +22,18 @@ def command(
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Count the tables and queries, and read no rows.")] = False,
     commit: Annotated[bool, typer.Option("--commit", help="Commit the workspace's files, and nothing else.")] = False,
+    model: Annotated[
+        str, typer.Option(metavar="NAME", help="Also ask a litellm model, or agent:NAME, for concepts.")
+    ] = "offline",
+    api_base: ApiBase = None,
+    max_cost: MaxCost = None,
+    max_calls: MaxCalls = None,
     as_json: Json = False,
 ) -> None:
     """Build or refresh the ontology from the data."""
+    from evo.agents.backbone import OFFLINE
+    from evo.agents.meter import Meter
+    from evo.agents.registry import Models
     from evo.build.gaps import ungrounded
     from evo.build.probe import plan, probe
     from evo.cli.import_view import show_outcome
@@ -29,11 +42,16 @@ def command(
     from evo.ontology.patch import Patch
     from evo.tools import values
 
-    workspace = options.workspace()
+    workspace, meter = options.workspace(), Meter(max_cost, max_calls)
     if dry_run:
-        return _show_plan(plan(workspace, workspace.at(), only or ()), as_json)
+        old = workspace.at()
+        plans = plan(workspace, old, only or ())
+        expected = None if model == OFFLINE else _estimate(Models(workspace, old.config), model, plans)
+        return _show_plan(plans, expected, as_json)
     with workspace.exclusive():
         old = workspace.at()
+        models = Models(workspace, old.config, api_base, meter)
+        models.backbone(model)  # What can be told of a wrong name is told before a long probe.
         with output.progress() as report:
             probed = probe(workspace, scoped(workspace, old), only=only or (), report=report)
             dbt = None if probed.unreachable else refresh_dbt(workspace, probed.revision)
@@ -44,6 +62,9 @@ def command(
             workspace.write(old, probed.revision)
             report("Indexing stored values")
             values.rebuild(workspace, probed.revision)
+            if model != OFFLINE:
+                probed = _described(probed, models, model, report)
+                probed = replace(probed, patch=Patch.between(old.ontology, probed.revision.ontology))
         changes = Counter(edit.action for edit in probed.patch)
         changed = {"added": changes["add"], "changed": changes["change"], "removed": changes["remove"]}
         summary = ", ".join(f"{number:,} {verb}" for verb, number in changed.items() if number) or "none changed"
@@ -54,9 +75,10 @@ def command(
         output.note(text, "yellow")
     if as_json:
         rest = {"ungrounded": missing, "warnings": probed.warnings, "commit": made, "dbt": dbt and dbt.as_json()}
-        output.emit({"probed": len(probed.tables), "found": found, "nodes": changed} | rest)
+        cost = vars(meter.since())
+        output.emit({"probed": len(probed.tables), "found": found, "nodes": changed, "cost": cost} | rest)
     else:
-        output.say(f"Probed {output.count(len(probed.tables), 'table')}. Nodes: {summary}.")
+        output.say(f"Probed {output.count(len(probed.tables), 'table')}. Nodes: {summary}. {spend(meter)}".strip())
         listed = (output.count(number, name.replace("_", " ")[:-1]) for name, number in found.items() if number)
         output.say(f"The ontology has {', '.join(listed) or 'nothing yet'}.")
         if dbt:
@@ -71,6 +93,28 @@ def command(
     if probed.unreachable:
         raise typer.Exit(1)
     return None
+
+
+def _described(probed: "Probed", models: "Models", model: str, report: Callable[[str], None]) -> "Probed":
+    """What the data showed is written already, so an outage or a cap costs none of it."""
+    from evo.build.model_builder import batches, describe
+    from evo.evolve.estimate import of_probe
+    from evo.tools.served import Served
+
+    served = Served(models.workspace, probed.revision, models.config)
+    groups = list(batches(served, probed.tables))
+    output.note(str(of_probe(models, model, len(groups))))
+    admitted = describe(served, models, model, groups, lambda text: report(f"{text}  {spend(models.meter)}"))
+    models.workspace.write(probed.revision, admitted.revision)
+    left_out = [f"`{id}` was left out. {why}" for id, why in admitted.refused]
+    return replace(probed, revision=admitted.revision, warnings=[*probed.warnings, *left_out])
+
+
+def _estimate(models: "Models", model: str, plans: "list[Plan]") -> "Estimate":
+    from evo.build.model_builder import fewest_batches
+    from evo.evolve.estimate import of_probe
+
+    return of_probe(models, model, sum(fewest_batches(plan.tables, plan.columns) for plan in plans))
 
 
 def _found(ontology: "Ontology") -> dict[str, int]:
@@ -92,11 +136,13 @@ def _found(ontology: "Ontology") -> dict[str, int]:
     }
 
 
-def _show_plan(plans: "list[Plan]", as_json: bool) -> None:
+def _show_plan(plans: "list[Plan]", expected: "Estimate | None", as_json: bool) -> None:
     if as_json:
         totals = {name: sum(getattr(plan, name) for plan in plans) for name in ("tables", "columns", "queries")}
-        return output.emit(totals | {"sources": [asdict(plan) for plan in plans]})
+        return output.emit(
+            totals | {"sources": [asdict(plan) for plan in plans], "estimate": expected and vars(expected)}
+        )
     for plan in plans:
         sizes = f"{output.count(plan.tables, 'table')}, {output.count(plan.columns, 'column')}"
         output.say(f"Source {plan.source}: {sizes}, about {output.count(plan.queries, 'query', 'queries')}")
-    return None
+    return output.say(str(expected)) if expected else None
