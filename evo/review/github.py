@@ -33,12 +33,12 @@ def open_pull_request(git: Repository, branch: str, base: str, title: str, body:
     """Create the branch's pull request, or update the open one. Returns its URL."""
     ends = (f"--head={branch}", f"--base={base}")
     listed = json.loads(_gh(git, "pr", "list", *ends, "--state=open", "--json=number,url,isCrossRepository"))
-    content = (f"--title={title}", "--body-file=-")
     for found in listed:
         if not found["isCrossRepository"]:  # A fork may have a branch of the same name.
-            _gh(git, "pr", "edit", str(found["number"]), *content, stdin=body)
+            # `gh pr edit` also reads the pull request's projects, which a workflow's token may not.
+            _patch(git, f"pulls/{found['number']}", title=title, body=body)
             return found["url"]
-    return _gh(git, "pr", "create", *ends, *content, stdin=body).splitlines()[-1]
+    return _gh(git, "pr", "create", *ends, f"--title={title}", "--body-file=-", stdin=body).splitlines()[-1]
 
 
 def comment(git: Repository, number: int, body: str) -> str:
@@ -47,8 +47,7 @@ def comment(git: Repository, number: int, body: str) -> str:
     body = f"{marker}\n\n{body}"
     for found in json.loads(_gh(git, "pr", "view", str(number), "--json=comments"))["comments"]:
         if found["viewerDidAuthor"] and found["body"].startswith(marker):
-            endpoint = f"repos/{{owner}}/{{repo}}/issues/comments/{found['url'].rpartition('#issuecomment-')[2]}"
-            _gh(git, "api", "--method=PATCH", endpoint, "--input=-", stdin=json.dumps({"body": body}))
+            _patch(git, f"issues/comments/{found['url'].rpartition('#issuecomment-')[2]}", body=body)
             return found["url"]
     return _gh(git, "pr", "comment", str(number), "--body-file=-", stdin=body)
 
@@ -81,6 +80,10 @@ def _would_lose(git: Repository, old: str, new: str, base: str) -> str | None:
             except GitError:
                 return id
     return None
+
+
+def _patch(git: Repository, resource: str, **fields: str) -> None:
+    _gh(git, "api", f"repos/{{owner}}/{{repo}}/{resource}", "--method=PATCH", "--input=-", stdin=json.dumps(fields))
 
 
 def _gh(git: Repository, *arguments: str, stdin: str = "") -> str:

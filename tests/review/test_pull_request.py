@@ -32,8 +32,6 @@ match words:
         made = {"number": number, "url": f"pull/{number}", "isCrossRepository": False, "body": sys.stdin.read()}
         state["pulls"].append(given | made)
         print(made["url"])
-    case ["pr", "edit", number]:
-        state["pulls"][int(number) - 1].update(title=given["title"], body=sys.stdin.read())
     case ["pr", "view", number]:
         print(json.dumps(only(state)))
     case ["pr", "comment", number]:
@@ -41,7 +39,9 @@ match words:
         state["comments"].append({"url": url, "viewerDidAuthor": True, "body": sys.stdin.read()})
         print(url)
     case ["api", endpoint] if given == {"method": "PATCH", "input": "-"}:
-        state["comments"][int(endpoint.removeprefix("repos/{owner}/{repo}/issues/comments/"))].update(json.load(sys.stdin))
+        kind, _, number = endpoint.removeprefix("repos/{owner}/{repo}/").rpartition("/")
+        known = {"pulls": [None, *state["pulls"]], "issues/comments": state["comments"]}
+        known[kind][int(number)].update(json.load(sys.stdin))
     case _:
         sys.exit("unknown command")
 json.dump(state, open(path, "w"))
@@ -170,7 +170,7 @@ def test_one_comment_is_edited_and_others_are_left(folder):
     (ours,) = github(folder)["comments"]
     others = [ours | {"viewerDidAuthor": False}, ours | {"body": "Coverage is fine."}]
     comments = [others[0], ours | {"url": "pull/7#issuecomment-1"}, others[1]]
-    write(folder.parent, "gh.json", json.dumps({"comments": comments}))
+    write(folder.parent, "gh.json", json.dumps({"pulls": [], "comments": comments}))
     edit(folder, MONEY, "/ 10.0", "/ 1.0")
     commit(folder)
     evo(folder, "pr", "--base", "trunk", "--comment", "7")
