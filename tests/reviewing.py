@@ -2,7 +2,7 @@
 
 import shutil
 
-from support import commit, probed, write
+from support import commit, evo, probed, write
 
 SHOP = """
 CREATE TABLE customers (id INTEGER PRIMARY KEY, email TEXT, tier TEXT);
@@ -51,6 +51,7 @@ def shop(tmp_path):
         first.mkdir()
         folder = probed(first, SHOP, QUESTIONS)
         write(folder, "evo.yaml", "sources:\n  db:\n    path: ../db.sqlite\n")
+        evo(folder, "init", "--trust")
         write(folder, MONEY, REVENUE)
         commit(folder)
     shutil.copytree(_built["root"], tmp_path, dirs_exist_ok=True)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from evo.errors import EvoError
 from evo.evaluate.evaluator import Evaluator
 from evo.evaluate.scorer import Outcome, Scorer
 from evo.sources.tabular import read_text
-from evo.workspace.config import Config
+from evo.workspace.config import Config, choices
 from evo.workspace.workload import Question, squeeze
 
 
@@ -27,7 +27,11 @@ class Benchmark:
     read_predictions: Callable[[Path], dict[str, Trajectory]]  # By question id.
     write_predictions: Callable[[Sequence[Outcome]], str] | None = None
     published: bool = True  # A published benchmark keeps a question that cannot be scored, as a 0.
-    trusted: Sequence[str] = field(default_factory=tuple)  # The URLs and commands that the user has chosen.
+    untrusted: Sequence[str] = ()  # What the user's own evo.yaml names, and they have not chosen.
+
+    @property
+    def trusted(self) -> list[str]:
+        return [choice for choice in choices(self.config).values() if choice not in self.untrusted]
 
 
 def find(folder: Path, *patterns: str) -> list[Path]:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,7 +17,7 @@ from evo.evaluate.scorer import Outcome
 from evo.sources.protocol import SourceConfig
 from evo.sources.source import Source
 from evo.sources.tabular import read_text
-from evo.workspace.config import Config, GateSettings
+from evo.workspace.config import Config, GateSettings, choices
 from evo.workspace.workload import Question, read_questions
 from evo.workspace.workspace import Workspace
 
@@ -62,9 +61,11 @@ def own_workspace(folder: Path) -> Benchmark:
     workspace = Workspace.find(folder)
     revision = workspace.at()
     config = revision.config
-    paths = {name: os.path.abspath(each.path) for name, each in workspace.sources(config).locations.items()}
-    sources = {name: replace(c, path=c.path and paths[name]) for name, c in config.sources.items()}
-    choices = [*(c.url for c in sources.values() if c.url), *(shlex.join(a.command) for a in config.agents.values())]
+    sources = {
+        n: replace(c, path=c.path and os.path.abspath(workspace.path(c.path))) for n, c in config.sources.items()
+    }
+    if config.gate.judge:
+        workspace.require_trust(config.gate.judge)
 
     def read(path: Path) -> dict[str, Trajectory]:
         return {id: Trajectory(sql=str(given), text=str(given)) for id, given in read_json(path, dict).items()}
@@ -74,7 +75,7 @@ def own_workspace(folder: Path) -> Benchmark:
         questions=revision.questions,
         read_predictions=read,
         published=False,
-        trusted=[choice for choice in choices if workspace.trusts(choice)],
+        untrusted=[choice for choice in choices(config).values() if not workspace.trusts(choice)],
     )
 
 

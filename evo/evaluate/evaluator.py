@@ -41,6 +41,8 @@ class Evaluator:
         if backbone == OFFLINE:
             return cls(models, models.backbone(backbone), Grounding(memo), memo)
         gate = models.config.gate
+        if gate.judge:  # A model's name can hold an address, to which its provider's key would go.
+            models.workspace.require_trust(gate.judge)
         scorer = Accuracy(memo, models.adviser(gate.judge or backbone), strict=gate.match == "strict")
         return cls(models, models.backbone(backbone), scorer, memo)
 

@@ -21,6 +21,10 @@ class Branch:
         self.base = base  # The user's commit that the branch was cut from.
         self._published = self._git.find(f"refs/heads/{self.name}")
         self._refuse_if_checked_out()
+        if self._git.find("refs/heads/evo"):
+            raise EvoError(
+                f"git cannot keep {self.name} beside a branch named evo.", "Rename it: `git branch -m evo NAME`."
+            )
         self.reset(tip)
 
     def reset(self, tip: str) -> None:

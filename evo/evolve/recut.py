@@ -37,11 +37,13 @@ def open_branch(
     named = git.run("log", "-1", "--first-parent", f"--grep=^{BASE_TRAILER}: ", trailer, tip).strip()
     base = git.find(named) if named else None
     # A squash merge and its revert leave the files as they were, but show in the ledger's history.
-    if fork and git.files(fork) == git.files(head) and not git.ever_touched(ROUNDS, f"{fork}..{head}"):
+    unchanged = fork and git.listing(fork) == git.listing(head) and not git.ever_touched(ROUNDS, f"{fork}..{head}")
+    # A commit that the user has amended or dropped would come back with the merge.
+    if fork and unchanged and (not base or git.is_ancestor(base, head)):
         return Branch(workspace, backbone, *((head, head) if fork == tip else (tip, base or fork)))
 
     branch, old = Branch(workspace, backbone, head, head), workspace.at(tip)
-    tell(f"The workspace has changed on your branch, so {branch.name} is cut afresh.")
+    tell(f"Your branch has changed, so {branch.name} is cut afresh.")
     merged = {record.round for record in branch.records}
     lacking = {record.round: record for record in records(old, backbone) if record.round not in merged}
     commits = _own_commits(git, tip, [head, *filter(None, [base])])
@@ -72,7 +74,7 @@ def _own_commits(git: Repository, tip: str, others: list[str]) -> list[Commit]:
 
 def _is_outside(git: Repository, commit: Commit) -> bool:
     """Whether a commit leaves the workspace alone, so that no record can vouch for its having been merged."""
-    return bool(commit.parents) and git.files(commit.id) == git.files(commit.parents[0])
+    return bool(commit.parents) and git.listing(commit.id) == git.listing(commit.parents[0])
 
 
 def _carry(

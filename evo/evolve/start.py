@@ -18,7 +18,8 @@ def committed(workspace: Workspace, tell: Callable[[str], None]) -> Revision:
     git = workspace.git
     if git.find("HEAD") is None:
         _require_ready(workspace.at())
-        git.commit_workspace("Add the evo workspace")
+        with workspace.exclusive():
+            git.commit_workspace("Add the evo workspace")
         tell("This repository had no commit, so the workspace is now its first.")
     head, differing = workspace.at("HEAD"), git.uncommitted()
     if CONFIG not in head.files or (not _probed(head) and _probed(workspace.at())):

@@ -34,7 +34,7 @@ def describe(argument: str, root: Path) -> tuple[str, SourceConfig, list[str]]:
 
 
 class Sources(Mapping[str, "Source"]):
-    """Each source is opened when it is first used. `authorize` raises for a server that the user has not chosen."""
+    """Each source is opened when it is first used. `authorize` raises for one that the user has not chosen."""
 
     def __init__(
         self,
@@ -42,7 +42,7 @@ class Sources(Mapping[str, "Source"]):
         root: Path,
         cache_folder: Path,
         seconds: float,
-        authorize: Callable[[str], None],
+        authorize: Callable[[SourceConfig], object],
     ) -> None:
         self.locations = {name: Location(name, c, root, cache_folder / make_id(name)) for name, c in configs.items()}
         self._seconds, self._authorize = seconds, authorize
@@ -54,8 +54,7 @@ class Sources(Mapping[str, "Source"]):
         if name not in self.locations:
             raise EvoError(f"There is no source `{name}`.", suggest(name, self.locations))
         location = self.locations[name]
-        if location.config.url:
-            self._authorize(location.config.url)
+        self._authorize(location.config)
         return Source(location, (servers if location.config.url else files).engine(location), self._seconds)
 
     def dialect(self, name: str) -> str:

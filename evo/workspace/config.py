@@ -1,5 +1,6 @@
 """evo.yaml."""
 
+import shlex
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -10,6 +11,7 @@ from evo.workspace.yaml_edit import edit_document
 from evo.workspace.yaml_text import FORMAT, load_versioned, read_as
 
 CONFIG = "evo.yaml"
+_PLACES = ("url", "path", "dbt")
 _NEW = f"# Where the data is. Keep secrets out: write ${{ENV_VAR}} in a url.\nversion: {FORMAT}\nsources:\n"
 
 
@@ -71,6 +73,13 @@ def read_config(raw: bytes) -> Config:
                 line = data[section].lines[name]
                 raise EvoError(f"`{section}.{name}` is {value}.", "Make it more than 0.", file=CONFIG, line=line)
     return config
+
+
+def choices(config: Config) -> dict[str, str]:
+    """By its key, all that could reach beyond the repository, and so takes the user's trust."""
+    places = {f"sources.{name}.{key}": getattr(s, key) for name, s in config.sources.items() for key in _PLACES}
+    commands = {f"agents.{name}.command": shlex.join(agent.command) for name, agent in config.agents.items()}
+    return {key: value for key, value in (places | commands | {"gate.judge": config.gate.judge}).items() if value}
 
 
 def with_sources(raw: bytes | None, sources: dict[str, SourceConfig]) -> bytes:

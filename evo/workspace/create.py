@@ -1,6 +1,5 @@
 """`evo init`: making a workspace, or adding sources and questions to one."""
 
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,12 +12,13 @@ from evo.ontology.patch import Patch
 from evo.sources.files import discover
 from evo.sources.protocol import SourceConfig, UnsettledError
 from evo.sources.registry import describe
-from evo.workspace.config import CONFIG, with_sources
+from evo.workspace.config import CONFIG, Config, choices, with_sources
 from evo.workspace.git import Repository
 from evo.workspace.revision import Revision
 from evo.workspace.workload import TEST_SHARE, Question, read_questions, settle
 from evo.workspace.workspace import Workspace
 from evo.workspace.yaml_edit import edit_lists
+from evo.workspace.yaml_text import check_size
 
 _IGNORE = b"# These hold rows of data.\nruns/\nlive/\n"
 
@@ -63,12 +63,12 @@ def initialize(root: Path, request: Request) -> Created:
             new = new.patched(Patch.put(new.ontology, DEFAULTS), "probe").with_files(
                 {"trajectories/.gitignore": _IGNORE}
             )
-        for source in (new.config.sources if request.trust else named).values():
-            if source.url:
-                workspace.trust(source.url)
-        for agent in new.config.agents.values() if request.trust else ():
-            workspace.trust(shlex.join(agent.command))
         notes = [note for _, _, said in described for note in said]
+        typed = Config(sources=named | {"": request.settings})
+        for choice in choices(new.config if request.trust else typed).values():
+            workspace.trust(choice)
+        if request.trust:
+            notes.append(f"Trusted in this clone: {', '.join(choices(new.config))}.")
         tables = _count_tables(workspace, new, set(named), notes)
         before = {question.identity for question in new.questions}
         for path in request.workloads:
@@ -108,6 +108,7 @@ def _count_tables(workspace: Workspace, revision: Revision, named: set[str], not
 def _with_workload(revision: Revision, path: Path, test_share: float) -> Revision:
     if not path.is_file():
         raise EvoError("No such workload file.", "Check the path.", file=path)
+    check_size(path.stat().st_size, path)
     read = read_questions(path.read_bytes(), path, revision.config.sources)
     if not read:
         raise EvoError("The workload is empty.", "Each entry needs a `question`, and at best its `sql`.", file=path)

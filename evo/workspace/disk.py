@@ -5,34 +5,40 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from uuid import uuid4
 
 from evo.errors import EvoError
-from evo.workspace.git import OWNED
+from evo.workspace.owned import OWNED, is_owned
 from evo.workspace.revision import FileChanges
+from evo.workspace.yaml_text import check_size
 
 # New files wait here. Once its plan exists the write has happened, and whoever comes next finishes moving them.
 _PENDING = ".evo-pending"
-_PLAN = "plan.json"
+_IGNORE_ALL = b"*\n"
 Stamp = list[tuple[str, int, int, int]]
 
 
 def scan(root: Path) -> Stamp:
-    """Each of the workspace's files, with enough to tell that it has changed."""
+    """Each of the workspace's files, with enough to tell that it has changed. No link is followed."""
     finish_write(root)
     found: Stamp = []
     base, waiting = f"{root}/", list(OWNED)
+    for path in ("trajectories", *OWNED):
+        if os.path.islink(base + path):
+            raise _linked(root / path)
     while waiting:
         path = waiting.pop()
         with suppress(FileNotFoundError):
             try:
                 entries = [(f"{path}/{e.name}", e) for e in os.scandir(base + path) if not e.name.startswith(".")]
             except NotADirectoryError:
-                found.append(_stamp(path, os.stat(base + path)))
+                found += [_stamp(path, os.stat(base + path))] if is_owned(path) else []
                 continue
             waiting += [name for name, entry in entries if entry.is_dir(follow_symlinks=False)]
-            found += [_stamp(name, entry.stat()) for name, entry in entries if entry.is_file(follow_symlinks=False)]
+            found += [
+                _stamp(name, e.stat()) for name, e in entries if e.is_file(follow_symlinks=False) and is_owned(name)
+            ]
     return found
 
 
@@ -44,6 +50,8 @@ def read_files(root: Path) -> dict[str, bytes]:
     """The files as they were at one moment, even while another run writes them."""
     while True:
         stamp = scan(root)
+        for path, _, size, _ in stamp:
+            check_size(size, path)
         with suppress(FileNotFoundError):
             files = {path: (root / path).read_bytes() for path, *_ in stamp}
             if scan(root) == stamp:
@@ -59,43 +67,58 @@ def write_files(root: Path, changes: FileChanges) -> None:
     shutil.rmtree(pending, ignore_errors=True)
     plan = {path: raw is not None and uuid4().hex for path, raw in changes.items()}
     try:
-        pending.mkdir()
-        (pending / ".gitignore").write_text("*\n")
+        keep_from_git(pending)
         for path, raw in changes.items():
             inside(root, path).parent.mkdir(parents=True, exist_ok=True)
             if raw is not None:
                 (pending / str(plan[path])).write_bytes(raw)
-        with replacing(pending / _PLAN) as draft:
+        with replacing(_plan(pending)) as draft:
             draft.write_text(json.dumps(plan))
     except (OSError, EvoError):
         shutil.rmtree(pending, ignore_errors=True)
         raise
     finish_write(root)
+    shutil.rmtree(pending, ignore_errors=True)
 
 
 def finish_write(root: Path) -> None:
+    """Readers do this too, with no lock, so it touches only what this one plan names."""
     try:
-        plan = json.loads((root / _PENDING / _PLAN).read_text())
-    except FileNotFoundError:
+        file = _plan(pending := root / _PENDING)
+        plan = json.loads(file.read_text())
+    except (FileNotFoundError, NotADirectoryError):
         return
-    pending = inside(root, _PENDING)
     for path, waiting in plan.items():
-        # A cloned repository could bring a plan of its own.
-        owned = any(PurePosixPath(path).is_relative_to(name) for name in OWNED)
-        if not owned or ".." in PurePosixPath(path).parts or not str(waiting).isalnum():
+        if not is_owned(path) or not str(waiting).isalnum():
             raise EvoError("evo did not write this plan.", "Delete the folder.", file=pending)
         with suppress(FileNotFoundError):
             (pending / waiting).replace(inside(root, path)) if waiting else inside(root, path).unlink()
-    (pending / _PLAN).unlink(missing_ok=True)
-    shutil.rmtree(pending, ignore_errors=True)
+    file.unlink(missing_ok=True)
+
+
+def _plan(pending: Path) -> Path:
+    """Named for the moment at which its write began. git keeps no times, so a clone cannot bring a plan of its own."""
+    return pending / f"{(pending / '.gitignore').lstat().st_mtime_ns}.json"
 
 
 def inside(root: Path, path: str) -> Path:
     """A path to write to. A link that a repository brought along must not lead the write elsewhere."""
     target = root / path
-    if target.resolve() != root.resolve() / path:
-        raise EvoError("It is reached through a symbolic link.", "Replace the link with the real thing.", file=target)
+    if os.path.realpath(target) != str(root.resolve() / path):
+        raise _linked(target)
     return target
+
+
+def _linked(path: Path) -> EvoError:
+    return EvoError("It is reached through a symbolic link.", "Replace the link with the real thing.", file=path)
+
+
+def keep_from_git(folder: Path) -> None:
+    """Make the folder, with a rule that ignores all of it. A crash or a full disk may have left that rule empty."""
+    rule = folder / ".gitignore"
+    if rule.is_symlink() or not rule.is_file() or rule.read_bytes() != _IGNORE_ALL:
+        with replacing(rule) as draft:
+            draft.write_bytes(_IGNORE_ALL)
 
 
 @contextmanager

@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from evo.errors import EvoError
+from evo.workspace.owned import OWNED, is_owned
 from evo.workspace.revision import FileChanges
 
-OWNED = ("evo.yaml", "ontology", "workloads", "trajectories/rounds", "trajectories/.gitignore")
 _STALE_LOCK_SECONDS = 2
+_GIT = ("git", "-c", "log.showSignature=false")  # It would put gpg's lines among those of `--format`.
 
 
 class GitError(EvoError):
@@ -29,38 +30,45 @@ def _gitpython() -> Any:
     return git
 
 
+def _execute(
+    git: Any, arguments: Sequence[str], stdin: bytes = b"", env: dict[str, str] | None = None, **options: Any
+) -> bytes:
+    """What git prints, without its last line break."""
+    options |= {"with_extended_output": True, "with_exceptions": False, "stdout_as_string": False}
+    with tempfile.TemporaryFile() as given:
+        given.write(stdin)
+        given.seek(0)
+        environment = {"GIT_LITERAL_PATHSPECS": "1", "GIT_OPTIONAL_LOCKS": "0"} | (env or {})
+        status, output, errors = git.execute([*_GIT, *arguments], given, env=environment, **options)
+    if status:
+        raise GitError(f"git {arguments[0]} failed: {(errors or os.fsdecode(output[-500:])).strip()}")
+    return output
+
+
 class Repository:
     def __init__(self, root: Path, *, create: bool = False) -> None:
-        git = _gitpython()
-        try:
-            self._repo = git.Repo(root, search_parent_directories=True, expand_vars=False)
-        except git.InvalidGitRepositoryError:
-            if not create:
-                raise EvoError("This workspace is in no git repository.", "Run `evo init`.", file=root) from None
-            self._repo = git.Repo.init(root, expand_vars=False)
-        self.root, self.top = root, Path(self._repo.working_tree_dir)
-        self.private = Path(self._repo.common_dir).resolve()  # Shared by linked worktrees, and never cloned.
-        inside = root.resolve().relative_to(self.top.resolve()).as_posix()
-        self.prefix = "" if inside == "." else f"{inside}/"
+        # git would also take a folder that merely looks like a repository. A clone can bring one, settings and all.
+        root = root.resolve()
+        top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), None)
+        if top is None and not create:
+            raise EvoError("This workspace is in no git repository.", "Run `evo init`.", file=root)
+        if top is None:
+            self.start(top := root)
+        self.top, self._git = top, _gitpython().Git(top)
+        self.prefix = "" if root == top else f"{root.relative_to(top).as_posix()}/"
+        # Shared by linked worktrees, and never cloned.
+        self.private = (top / self.run("rev-parse", "--git-common-dir")).resolve()
         self._blobs: dict[str, bytes] = {}
 
     @staticmethod
     def start(root: Path) -> None:
         """Make a repository here, even inside another."""
-        _gitpython().Repo.init(root, expand_vars=False)
+        root.mkdir(parents=True, exist_ok=True)
+        _execute(_gitpython().Git(root), ["init", "--quiet"])
 
     def run(self, *arguments: str, stdin: bytes = b"", env: dict[str, str] | None = None, **options: Any) -> str:
         """Run git at the top of the repository. Paths in its arguments are literal."""
-        with tempfile.TemporaryFile() as given:
-            given.write(stdin)
-            given.seek(0)
-            environment = {"GIT_LITERAL_PATHSPECS": "1", "GIT_OPTIONAL_LOCKS": "0"} | (env or {})
-            status, output, errors = self._repo.git.execute(
-                ["git", *arguments], given, with_extended_output=True, with_exceptions=False, env=environment, **options
-            )
-        if status:
-            raise GitError(f"git {arguments[0]} failed: {(errors or output).strip()}")
-        return output
+        return os.fsdecode(_execute(self._git, arguments, stdin, env, **options))
 
     def ask(self, *arguments: str) -> str | None:
         """As `run`, for a question that git answers with no by failing."""
@@ -97,35 +105,41 @@ class Repository:
     def paths(self, names: Sequence[str] = OWNED) -> list[str]:
         return [self.prefix + name for name in names]
 
-    def files(self, commit: str) -> dict[str, bytes]:
-        """The workspace's files in a commit, by path from its root."""
-        files = {}
+    def listing(self, commit: str) -> dict[str, str]:
+        """The id of each of the workspace's files in a commit, by path from its root."""
+        found = {}
         for entry in self.run("ls-tree", "-r", "-z", commit, "--", *self.paths()).split("\0")[:-1]:
             details, path = entry.split("\t", 1)
             mode, _, blob = details.split()
-            if mode.startswith("100"):
-                if blob not in self._blobs:
-                    self._blobs[blob] = self._repo.git.get_object_data(blob)[3]
-                files[path.removeprefix(self.prefix)] = self._blobs[blob]
-        return files
+            if mode.startswith("100") and is_owned(path := path.removeprefix(self.prefix)):
+                found[path] = blob
+        return found
+
+    def files(self, commit: str) -> dict[str, bytes]:
+        """What is the same as in the commit before is not read again, nor held twice."""
+        listed, known = self.listing(commit), self._blobs
+        known = known | self._read(set(listed.values()) - known.keys())
+        self._blobs = {blob: known[blob] for blob in listed.values()}
+        return {path: known[blob] for path, blob in listed.items()}
 
     def uncommitted(self) -> list[str]:
-        """The workspace's files that differ from HEAD."""
-        listed = self.run("status", "--porcelain", "-z", "--no-renames", "-uall", "--", *self.paths())
-        return [entry[3:].removeprefix(self.prefix) for entry in listed.split("\0")[:-1]]
+        """The workspace's files that differ from HEAD. A lock file counts even under a rule like `*.lock`."""
+        listed = self.run("status", "--porcelain", "-z", "--no-renames", "-uall", "--ignored", "--", *self.paths())
+        entries = ((entry[0], entry[3:].removeprefix(self.prefix)) for entry in listed.split("\0")[:-1])
+        return [path for state, path in entries if is_owned(path) and (state != "!" or path.endswith(".lock"))]
 
     def commit(self, parents: Sequence[str], changes: FileChanges, message: str) -> str:
         """A commit of the first parent's files with these changes. No branch moves."""
-        removed = f"0 {'0' * len(parents[0])}"
-        blobs = {path: removed if raw is None else f"100644 {self._store(raw)}" for path, raw in changes.items()}
-        entries = [f"{blob}\t{self.prefix}{path}\0" for path, blob in blobs.items()]
+        stored = self._store({path: raw for path, raw in changes.items() if raw is not None})
+        blobs = {path: f"100644 {stored[path]}" if path in stored else f"0 {'0' * len(parents[0])}" for path in changes}
+        entries = "".join(f"{blob}\t{self.prefix}{path}\0" for path, blob in blobs.items())
         with self.index(parents[0]) as env:
-            self.run("update-index", "-z", "--index-info", stdin="".join(entries).encode(), env=env)
+            self.run("update-index", "-z", "--index-info", stdin=os.fsencode(entries), env=env)
             return self.commit_tree(self.run("write-tree", env=env), parents, message)
 
     def commit_tree(self, tree: str, parents: Sequence[str], message: str, env: dict[str, str] | None = None) -> str:
         options = [part for parent in parents for part in ("-p", parent)] + ["-S"] * self._signs
-        return self.run("commit-tree", *options, tree, stdin=message.encode(), env=self._identity | (env or {}))
+        return self.run("commit-tree", *options, tree, stdin=os.fsencode(message), env=self._identity | (env or {}))
 
     @contextmanager
     def index(self, commit: str) -> Iterator[dict[str, str]]:
@@ -149,24 +163,42 @@ class Repository:
 
     def commit_workspace(self, message: str) -> str | None:
         """Commit the workspace's files on the user's branch, with their hooks. Whatever else is staged stays so."""
+        if self.run("ls-files", "--others", "--ignored", "--exclude-standard", "--", *self.paths(["evo.yaml"])):
+            fix = "`git check-ignore -v evo.yaml` shows the rule. Remove it, or run `git init` in this folder."
+            raise EvoError("git ignores this workspace, so nothing was committed.", fix)
         changed = self.paths(self.uncommitted())
         if not changed:
             return None
         if any(self.find(head) for head in ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")):
             raise EvoError("A merge is under way, so nothing was committed.", "Finish or abort it, and run again.")
-        present = "\0".join(path for path in changed if os.path.lexists(self.top / path)).encode()
+        present = os.fsencode("\0".join(path for path in changed if os.path.lexists(self.top / path)))
+        # Signing may ask on the terminal. Otherwise a session of its own keeps a kill from leaving the index locked.
         options: dict[str, Any] = {"env": self._identity, "start_new_session": not self._signs}
         self.run("update-index", "--add", "-z", "--stdin", stdin=present, **options)
-        listed = ("--pathspec-from-file=-", "--pathspec-file-nul")
-        self.run("commit", "--quiet", "--only", "-m", message, *listed, stdin="\0".join(changed).encode(), **options)
+        only = ("--only", "--pathspec-from-file=-", "--pathspec-file-nul")
+        self.run("commit", "--quiet", "-m", message, *only, stdin=os.fsencode("\0".join(changed)), **options)
         return self.resolve("HEAD")
 
-    def _store(self, raw: bytes) -> str:
-        from gitdb import IStream
+    def _read(self, blobs: set[str]) -> dict[str, bytes]:
+        output = BytesIO(_execute(self._git, ["cat-file", "--batch"], "\n".join(blobs).encode()) if blobs else b"")
+        found = {}
+        for header in output:
+            blob, *details = header.decode().split()
+            if details == ["missing"]:
+                raise GitError(f"The repository has lost the object {blob}.", "Run `git fsck`, or clone it again.")
+            found[blob] = output.read(int(details[1]))
+            output.read(1)
+        return found
 
-        blob = self._repo.odb.store(IStream("blob", len(raw), BytesIO(raw))).hexsha.decode()
-        self._blobs[blob] = raw
-        return blob
+    def _store(self, files: dict[str, bytes]) -> dict[str, str]:
+        """The id of each file's new blob."""
+        with tempfile.TemporaryDirectory(prefix="evo-") as folder:
+            drafts = [Path(folder, str(number)) for number in range(len(files))]
+            for draft, raw in zip(drafts, files.values()):
+                draft.write_bytes(raw)
+            listed = b"".join(bytes(draft) + b"\n" for draft in drafts)
+            blobs = self.run("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=listed) if files else ""
+        return dict(zip(files, blobs.split(), strict=True))
 
     @cached_property
     def _signs(self) -> bool:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from evo.ontology.names import slug
-from evo.workspace.disk import inside
+from evo.workspace.disk import inside, keep_from_git
 from evo.workspace.workspace import Workspace
 from evo.workspace.yaml_text import FORMAT, check_version
 
@@ -17,11 +17,8 @@ Folder = Literal["runs", "live"]
 
 def location(workspace: Workspace, folder: Folder) -> Path:
     """The folder, which keeps itself out of git whatever became of the workspace's own ignore file."""
-    ignore = inside(workspace.root, f"trajectories/{folder}/.gitignore")
-    if not ignore.exists():
-        ignore.parent.mkdir(parents=True, exist_ok=True)
-        ignore.write_text("*\n")
-    return ignore.parent
+    keep_from_git(path := inside(workspace.root, f"trajectories/{folder}"))
+    return path
 
 
 def append(workspace: Workspace, folder: Folder, name: str, records: Iterable[dict[str, Any]]) -> int:
@@ -52,4 +49,5 @@ def read(workspace: Workspace, folder: Folder, prefix: str = "") -> Iterator[dic
 
 
 def files(workspace: Workspace, folder: Folder, prefix: str = "") -> list[Path]:
-    return sorted((workspace.root / "trajectories" / folder).glob(f"{prefix}*.jsonl"))
+    found = inside(workspace.root, f"trajectories/{folder}").glob(f"{prefix}*.jsonl")
+    return sorted(path for path in found if not path.is_symlink())

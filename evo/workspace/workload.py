@@ -12,7 +12,7 @@ from evo.errors import EvoError, suggest
 from evo.ontology.names import make_id
 from evo.ontology.nodes import Evidence
 from evo.sources.tabular import WORKBOOKS, read_records, read_text
-from evo.workspace.yaml_text import FORMAT, MAX_BYTES, check_version, load, read_as
+from evo.workspace.yaml_text import FORMAT, check_version, load, read_as
 
 Split = Literal["build", "gate", "test"]
 SHEETS = (".csv", ".tsv", ".txt", *WORKBOOKS)
@@ -118,8 +118,6 @@ def _records(raw: bytes, file: Path) -> list[tuple[int | None, Any]]:
         raise EvoError(
             "A workload is YAML, JSON, JSON Lines, CSV, Excel or text.", "Name the file for its format.", file=file
         )
-    if len(raw) > MAX_BYTES:
-        raise EvoError(f"It is over {MAX_BYTES // 10**6} MB.", "Split it into several files.", file=file)
     if suffix in SHEETS:
         return _sheet_records(raw, file)
     text = read_text(raw, file)

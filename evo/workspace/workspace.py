@@ -3,14 +3,15 @@
 import hashlib
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
 from evo.errors import EvoError, UnreachableError
+from evo.sources.protocol import SourceConfig
 from evo.sources.registry import Sources
 from evo.workspace.config import CONFIG, Config
-from evo.workspace.disk import inside, read_files, write_files
+from evo.workspace.disk import inside, keep_from_git, read_files, write_files
 from evo.workspace.git import Repository
 from evo.workspace.revision import Parsed, Revision
 
@@ -53,16 +54,32 @@ class Workspace:
         key = repr((config.sources, config.limits))
         if key not in self._sources:
             cache = self.cache("sources")
-            self._sources[key] = Sources(config.sources, self.root, cache, config.limits.seconds, self.require_trust)
+            self._sources[key] = Sources(config.sources, self.root, cache, config.limits.seconds, self._authorize)
         return self._sources[key]
 
     def cache(self, *names: str) -> Path:
         """A path under .evo/, which git ignores and anybody may delete. Its folder may not exist yet."""
-        ignore = inside(self.root, ".evo/.gitignore")
-        if not ignore.exists() and os.access(self.root, os.W_OK):
-            ignore.parent.mkdir(exist_ok=True)
-            ignore.write_text("*\n")
-        return inside(self.root, "/".join((".evo", *names)))
+        folder = self._swept_cache
+        with suppress(
+            OSError
+        ):  # What cannot be cached, in a read-only workspace or on a full disk, is worked out anew.
+            keep_from_git(folder)
+        return folder.joinpath(*names)
+
+    @cached_property
+    def _swept_cache(self) -> Path:
+        """evo makes no links there. One that a clone brought would lead a write, or a clean-up, elsewhere."""
+        waiting = [folder := inside(self.root, ".evo")]
+        while waiting:
+            entries = []
+            with suppress(OSError):
+                entries = list(os.scandir(waiting.pop()))
+            for entry in entries:
+                if entry.is_symlink():
+                    os.unlink(entry)
+                elif entry.is_dir():
+                    waiting.append(Path(entry))
+        return folder
 
     @contextmanager
     def exclusive(self, job: str = "write") -> Iterator[None]:
@@ -81,7 +98,7 @@ class Workspace:
             lock.release()
 
     def trust(self, choice: str) -> None:
-        """Remember that the user chose this URL or command. It is kept in .git/, which a clone does not bring."""
+        """Remember a URL, path, command or model as chosen: in .git/, which a clone does not bring."""
         marker = self._trust_marker(choice)
         marker.parent.mkdir(parents=True, exist_ok=True)
         marker.touch()
@@ -90,10 +107,23 @@ class Workspace:
         return os.environ.get("EVO_TRUST") == "1" or self._trust_marker(choice).exists()
 
     def require_trust(self, choice: str) -> None:
-        """evo.yaml may be a stranger's, and a URL or a command in it could carry this machine's secrets away."""
+        """evo.yaml may be a stranger's, and what it names could carry this machine's secrets away."""
         if not self.trusts(choice):
             fix = "If you trust this file, run `evo init --trust` once in this clone. In CI, set EVO_TRUST=1."
-            raise UnreachableError("It names a server or a command that you have not chosen.", fix, file=CONFIG)
+            raise UnreachableError(
+                "It names a server, an outside path, a command or a model that you have not chosen.", fix, file=CONFIG
+            )
+
+    def path(self, named: str) -> Path:
+        """A path from evo.yaml. One that leads out of the repository could be any of the user's files."""
+        path = self.root / Path(named).expanduser()
+        real = Path(os.path.realpath(path))
+        if not real.is_relative_to(self.root) and not self.trusts(named) and not real.is_relative_to(self.git.top):
+            self.require_trust(named)
+        return path
+
+    def _authorize(self, source: SourceConfig) -> None:
+        self.require_trust(source.url) if source.url else self.path(source.path)
 
     def _trust_marker(self, choice: str) -> Path:
         return self.git.private / "evo" / "trusted" / hashlib.sha256(choice.encode()).hexdigest()

@@ -41,9 +41,13 @@ class Items(list[Any]):
     lines: dict[Any, int]
 
 
-def text_of(raw: bytes, file: object) -> str:
-    if len(raw) > MAX_BYTES:
+def check_size(size: int, file: object) -> None:
+    if size > MAX_BYTES:
         raise EvoError(f"It is over {MAX_BYTES // 10**6} MB.", "Split it into several files.", file=file)
+
+
+def text_of(raw: bytes, file: object) -> str:
+    check_size(len(raw), file)
     try:
         return raw.decode("utf-8-sig")
     except UnicodeDecodeError as error:

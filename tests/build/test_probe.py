@@ -38,7 +38,7 @@ def test_every_engine_gives_claims_that_hold(shop, tmp_path):
     workspace = Workspace(tmp_path)
     write(tmp_path, "evo.yaml", with_sources(None, {"shop": shop.config}).decode())
     git(tmp_path, "init", "-q")
-    workspace.trust(shop.config.url)
+    workspace.trust(shop.config.url or shop.config.path)
     first = probe(workspace, workspace.at())
     assert first.warnings == []
     assert failing_claims(workspace, first.revision) == {}

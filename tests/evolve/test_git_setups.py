@@ -15,6 +15,7 @@ def rounds(folder, count=1):
 
 def clone(folder, *options):
     git(folder.parent, "clone", "-q", *options, folder.as_uri(), "clone")
+    evo(folder.parent / "clone", "init", "--trust")
     return folder.parent / "clone"
 
 

@@ -23,7 +23,7 @@ class Killed(BaseException):
 @pytest.mark.parametrize("fault", [Killed(), OSError(errno.ENOSPC, "No space left on device")], ids=["kill", "disk"])
 def test_a_write_that_stops_at_any_step_leaves_the_old_files_or_the_new(tmp_path, monkeypatch, fault):
     endings = []
-    for last_step in range(16):
+    for last_step in range(18):
         (root := tmp_path / str(last_step)).mkdir()
         write_files(root, OLD)
         steps = count()
@@ -50,10 +50,9 @@ def test_a_write_that_stops_at_any_step_leaves_the_old_files_or_the_new(tmp_path
 def test_a_cloned_plan_or_link_cannot_lead_a_write_elsewhere(tmp_path):
     root, outside = tmp_path / "work", tmp_path / "outside"
     outside.mkdir()
-    write(root, ".evo-pending/plan.json", json.dumps({".git/hooks/pre-commit": "payload"}))
-    with pytest.raises(EvoError, match="did not write this plan"):
-        read_files(root)
-    (root / ".evo-pending/plan.json").unlink()
+    for path, text in {".gitignore": "*\n", "plan.json": json.dumps({"evo.yaml": "theirs"}), "theirs": "x"}.items():
+        write(root, f".evo-pending/{path}", text)
+    assert read_files(root) == {}
     (root / "ontology").symlink_to(outside)
     with pytest.raises(EvoError, match="symbolic link"):
         write_files(root, CHANGES)

@@ -18,7 +18,7 @@ def command(
     include: Annotated[list[str] | None, typer.Option(metavar="PATTERN", help="Take only these tables.")] = None,
     exclude: Annotated[list[str] | None, typer.Option(metavar="PATTERN", help="Leave out these tables.")] = None,
     dbt: Annotated[Path | None, typer.Option(metavar="PATH", help="A dbt project, whose models to take.")] = None,
-    trust: Annotated[bool, typer.Option("--trust", help="Allow the servers and commands that evo.yaml names.")] = False,
+    trust: Annotated[bool, typer.Option("--trust", help="Allow all that evo.yaml points to.")] = False,
     as_json: Json = False,
 ) -> None:
     """Make a workspace here, or add sources and questions to it."""

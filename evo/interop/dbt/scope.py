@@ -68,7 +68,7 @@ def projects_of(workspace: Workspace, revision: Revision) -> dict[Path, list[str
     owned: dict[Path, list[str]] = {}
     for name, source in revision.config.sources.items():
         if source.dbt:
-            owned.setdefault(workspace.root / Path(source.dbt).expanduser(), []).append(name)
+            owned.setdefault(workspace.path(source.dbt), []).append(name)
     return owned
 
 
