@@ -59,7 +59,8 @@ def answering(request):
     """It knows a word's column only where a pasted text or a tool's reply has told it."""
     word, bound = re.search(r"total (\w+) over (-\d+)", request.prompt).groups()
     if not request.results:
-        return Call("browse", {"query": word}) if "browse" in request.tools else Call("list_tables", {})
+        resolve = Call("resolve", {"ids": ["db.f"], "context": request.prompt})
+        return resolve if "resolve" in request.tools else Call("list_tables", {})
     told = f"SUM({COLUMNS[word]})" in request.text or f"{word} is {COLUMNS[word]}" in request.text
     column = COLUMNS[word] if told else "c0"
     return Call("answer", {"text": "Done.", "sql": f"SELECT SUM({column}) FROM f WHERE {column} > {bound}"})

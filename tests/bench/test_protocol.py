@@ -94,8 +94,7 @@ def test_each_backbone_is_served_the_ontology_of_the_other(bird):
     with ScriptedModel(playing()) as model:
         flags = (*model.flags, "--backbone", "offline", "--arm", "evolved", "--rounds", 1, "--oracle")
         result = bench(bird, *flags)
-    # The model's round rewrote the manifest, which `offline` does not read. The examples of `offline` serve both.
-    assert result["transfer"] == {model.name: {model.name: 1, "offline": 0}, "offline": {model.name: 1, "offline": 1}}
+    assert result["transfer"] == {model.name: {model.name: 1, "offline": 1}, "offline": {model.name: 1, "offline": 1}}
     assert result["overlap"][0]["backbones"] == [model.name, "offline"]
     assert "An oracle." in model.requests[-1].prompt
 
