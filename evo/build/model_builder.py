@@ -11,15 +11,17 @@ from evo.agents.backbone import Adviser
 from evo.agents.prompts import render
 from evo.agents.registry import Models
 from evo.build.admit import OUTRANKED, Admitted, admit
-from evo.build.model_patch import backed, edits_schema, read_nodes
+from evo.build.model_patch import Refused, edits_schema, read_patch, repair
 from evo.build.outline import outline
-from evo.errors import EvoError
-from evo.ontology.names import Table
-from evo.ontology.nodes import RULE_KINDS, Constraint, Evidence, Node
+from evo.build.privacy import Privacy
+from evo.build.profile import peek
+from evo.ontology.names import Column, Table
+from evo.ontology.nodes import RULE_KINDS, Constraint
 from evo.ontology.patch import Edit, Patch, with_fields
 from evo.tools.served import Served
 
 BATCH_TABLES, BATCH_COLUMNS, BATCH_QUESTIONS = 6, 120, 60
+SAMPLES, SAMPLE_LENGTH = 6, 40
 
 
 def fewest_batches(tables: int, columns: int) -> int:
@@ -50,21 +52,22 @@ def describe(
             patches.append(patch)
             refused += faults
     whole = admit(served.revision, Patch.join(reversed(patches)), "round", served.sources)
-    return replace(whole, refused=[entry for entry in (*refused, *whole.refused) if entry[1] != OUTRANKED])
+    return replace(whole, refused=[*refused, *whole.refused])
 
 
-def _ask(served: Served, adviser: Adviser, tables: list[Table]) -> tuple[Patch, list[tuple[str, str]]]:
-    """What the data confirms of the last reply, and what it refuses."""
+def _ask(served: Served, adviser: Adviser, tables: list[Table]) -> tuple[Patch, Refused]:
+    """What the data confirms of the best reply, and what it refuses."""
     attempts = [(Patch(), [(tables[0].id, "The model gave no usable reply for the batch that starts with it.")])]
 
     def accept(data: Any) -> None:
-        patch = backed([_as_suggestion(node) for node in read_nodes(data, served.revision.ontology)], served)
-        admitted = admit(served.revision, Patch(tuple(map(_filling_only, patch))), "round", served.sources)
-        attempts.append((admitted.patch, admitted.refused))
-        if faults := [f"`{id}`: {why}" for id, why in admitted.refused if why != OUTRANKED]:
-            raise EvoError("\n".join(faults[:20]), "Send the whole reply again, with these mended or left out.")
+        patch, refused = read_patch(data, served, "content")
+        admitted = admit(served.revision, Patch(tuple(map(_modest, patch))), "round", served.sources)
+        refused += [entry for entry in admitted.refused if entry[1] != OUTRANKED]
+        attempts.append((admitted.patch, refused))
+        if refused:
+            raise repair(refused)
 
-    source, text = tables[0].source, outline(served, tables, probed_only=True)
+    source, text = tables[0].source, outline(served, tables, probed_only=True, samples=_samples(served, tables))
     prompt = render(
         "build",
         source=source,
@@ -73,7 +76,7 @@ def _ask(served: Served, adviser: Adviser, tables: list[Table]) -> tuple[Patch, 
         questions=_questions(served, source, text),
     )
     adviser.request(prompt, "propose", edits_schema("content"), accept)
-    return attempts[-1]
+    return max(reversed(attempts), key=lambda attempt: len(attempt[0]))  # A repair may hold only what it mends.
 
 
 def _questions(served: Served, source: str, tables: str) -> list[str]:
@@ -83,20 +86,23 @@ def _questions(served: Served, source: str, tables: str) -> list[str]:
     return sorted(asked, key=lambda text: -len(known.intersection(re.findall(r"\w+", text.lower()))))[:BATCH_QUESTIONS]
 
 
-def _as_suggestion(node: Node) -> Node:
-    if isinstance(node, Evidence) and node.kind == "example":
-        raise EvoError(f"`{node.id}` is an example, and those come from accepted SQL alone.", "Leave it out.")
-    is_rule = isinstance(node, Constraint) and node.kind in RULE_KINDS
-    return replace(node, status="draft") if is_rule else node
+def _samples(served: Served, tables: list[Table]) -> dict[Column, str]:
+    """What the first rows hold, so that a model need not guess how a value is spelled. No personal column shows any."""
+    source = served.sources[tables[0].source]
+    personal, samples = Privacy(served.revision, served.sources).personal(source.name), {}
+    for column in (c for info in source.tables() if info.table in tables for c in peek(source, info).columns.values()):
+        if column.head and column.column not in personal:
+            if column.kind in ("integer", "number"):
+                samples[column.column] = f"from {min(column.head)} to {max(column.head)}"
+            else:
+                samples[column.column] = ", ".join(repr(str(value)[:SAMPLE_LENGTH]) for value in column.seen[:SAMPLES])
+    return samples
 
 
-def _filling_only(edit: Edit) -> Edit:
-    """What is there stays, so that asking again changes nothing that a round or a person has settled."""
-    if edit.before is None:
-        return edit
-    return replace(
-        edit,
-        after=with_fields(
-            edit.before, {n: new for n, (old, new) in edit.fields.items() if old is None and n != "status"}
-        ),
-    )
+def _modest(edit: Edit) -> Edit:
+    """A rule is only suggested, and what is there stays: asking again changes nothing that has been settled."""
+    if edit.before:
+        empty = {name: new for name, (old, new) in edit.fields.items() if old is None and name != "status"}
+        return replace(edit, after=with_fields(edit.before, empty))
+    is_rule = isinstance(edit.after, Constraint) and edit.after.kind in RULE_KINDS
+    return replace(edit, after=replace(edit.node, status="draft")) if is_rule else edit

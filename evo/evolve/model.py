@@ -6,7 +6,7 @@ from typing import Any
 
 from evo.agents.backbone import Adviser
 from evo.agents.prompts import render
-from evo.build.model_patch import as_yaml, backed, edits_schema, read_nodes, removals
+from evo.build.model_patch import as_yaml, edits_schema, read_patch, repair
 from evo.build.outline import outline
 from evo.build.privacy import Privacy
 from evo.errors import EvoError, suggest
@@ -65,23 +65,20 @@ class ModelEvolver:
         return self._ask(case, prompt, "attribute", schema, accept) or []
 
     def patch(self, case: Case, attribution: Attribution) -> Patch:
-        layer, ontology = attribution.layer, case.revision.ontology
-        partial = [Patch()]
+        layer, sound = attribution.layer, [Patch()]
 
         def accept(data: Any) -> Patch:
-            nodes = [*_examples(case, data.get("examples", ())), *read_nodes(data, ontology)]
-            patch = Patch.join([backed(nodes, case.served), removals(data.get("remove", []), ontology, layer)])
-            refused = case.vet(patch, layer).refused
-            partial.append(patch)
-            if refused:
-                faults = "\n".join(f"`{id}`: {why}" for id, why in refused[:20])
-                raise EvoError(faults, "Send the whole patch again, with these mended or left out.")
+            patch, refused = read_patch(data, case.served, layer, list(_examples(case, data.get("examples", ()))))
+            if refused := [*refused, *case.admit(patch).refused]:
+                sound.append(patch)
+                raise repair(refused)
+            case.vet(patch, layer)
             return patch
 
         schema = edits_schema(layer)
         schema["properties"] |= {"remove": _IDS} | ({"examples": _IDS} if layer == "content" else {})
         values = {"attribution": attribution, "runs": _runs(attribution.signature)} | _layer_view(case, attribution)
-        return self._ask(case, _prompt(f"patch_{layer}", case, **values), "patch", schema, accept) or partial[-1]
+        return self._ask(case, _prompt(f"patch_{layer}", case, **values), "patch", schema, accept) or sound[-1]
 
     def _ask(self, case: Case, prompt: str, tool: str, schema: dict[str, Any], accept: Any) -> Any:
         reply = self.adviser.request(prompt, tool, schema, accept)
