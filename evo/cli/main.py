@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from typer.core import TyperGroup, TyperOption
 
 from evo.cli import output
 from evo.errors import EvoError
@@ -22,7 +23,7 @@ GROUPS = {
 }
 
 
-def build_app() -> typer.Typer:
+def build_app() -> TyperGroup:
     app = typer.Typer(
         add_completion=False,
         no_args_is_help=True,
@@ -32,9 +33,13 @@ def build_app() -> typer.Typer:
     app.callback()(_start)
     for group, names in GROUPS.items():
         for name in names:
-            if Path(__file__).with_name("commands").joinpath(f"{name}.py").exists():
-                app.command(name, rich_help_panel=group)(import_module(f"evo.cli.commands.{name}").command)
-    return app
+            app.command(name, rich_help_panel=group)(import_module(f"evo.cli.commands.{name}").command)
+    program = typer.main.get_group(app)
+    for command in (program, *program.commands.values()):
+        for switch in (*command.params, command.get_help_option(typer.Context(command, **program.context_settings))):
+            if isinstance(switch, TyperOption) and switch.is_flag:
+                switch.metavar = ""  # Or the help shows `<bool>`, as if it took a value.
+    return program
 
 
 def _print_version(asked: bool) -> None:

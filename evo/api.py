@@ -1,0 +1,40 @@
+"""The agent's tools for a Python program. Every command imports this, so the work is imported on first use."""
+
+from os import PathLike, fspath
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from evo.tools.tool import Reply
+
+
+class Tools:
+    """The tools of the workspace that holds `folder`, as its files are now, or at a git revision."""
+
+    def __init__(self, folder: str | PathLike[str] = ".", *, rev: str | None = None, topic: str | None = None) -> None:
+        from evo.tools.browse import prepare
+        from evo.tools.served import Served
+        from evo.tools.toolbox import Toolbox
+        from evo.workspace.workspace import Workspace
+
+        served = Served.at(Workspace.find(fspath(folder)), rev, topic)
+        prepare(served)
+        self._toolbox = Toolbox(served)
+
+    @property
+    def manifest(self) -> str:
+        """For the agent's system prompt."""
+        return self._toolbox.instructions
+
+    @property
+    def definitions(self) -> list[dict[str, Any]]:
+        """Each tool's `name`, `description` and `parameters`, the last as JSON Schema."""
+        from evo.tools.tool import offered
+
+        return [
+            {"name": tool.name, "description": tool.description, "parameters": offered(tool.parameters)}
+            for tool in self._toolbox.tools.values()
+        ]
+
+    def call(self, name: str, arguments: dict[str, Any]) -> "Reply":
+        """The reply has `text` for the model, `data` and `is_error`. A failure is a reply that says what to try."""
+        return self._toolbox.call(name, arguments)
