@@ -12,8 +12,10 @@ MARK = "<!-- The rest is made from --help by tests/reference.py. -->\n"
 
 
 def _row(parameter, context):
-    shown = parameter.display_type_rich(ctx=context)
-    name = parameter.metavar if isinstance(parameter, TyperArgument) else f"{parameter.opts[0]} {shown}".strip()
+    if isinstance(parameter, TyperArgument):
+        name = parameter.get_usage_pieces(context)[0].strip("{}")
+    else:
+        name = f"{parameter.opts[0]} {parameter.display_type_rich(ctx=context)}".strip()
     notes = [parameter.help]
     notes += ["Repeatable."] * (getattr(parameter, "multiple", False) and "epeat" not in parameter.help)
     notes += [f"Default: `{parameter.default}`."] * bool(parameter.default)

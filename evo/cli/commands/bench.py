@@ -19,7 +19,10 @@ def _ablation(metavar: str, text: str) -> object:
 
 
 def command(
-    name: Annotated[Name, typer.Argument(metavar="NAME", help="bird, spider, insightbench, ddr, cq4oe or workspace.")],
+    name: Annotated[
+        Name,
+        typer.Argument(metavar="NAME", show_choices=False, help="bird, spider, insightbench, ddr, cq4oe or workspace."),
+    ],
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The benchmark, in its published layout.")] = Path(),
     backbone: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="What answers. Repeat for transfer.")
@@ -32,8 +35,10 @@ def command(
     rounds: Annotated[int, typer.Option(min=0, metavar="N", help="The most rounds in each fold.")] = 10,
     oracle: Annotated[bool, typer.Option("--oracle", help="Show the agent each question's hint.")] = False,
     without: Annotated[list[Step] | None, _ablation("STEP", "gate, attribution, diagnosis or typed-patches.")] = None,
-    layer: Annotated[Literal["content", "schema", "tools"] | None, _ablation("NAME", "Evolve only this layer.")] = None,
-    mask: Annotated[Family | None, _ablation("FAMILY", "Do not serve this family of nodes.")] = None,
+    layer: Annotated[
+        Literal["content", "schema", "tools"] | None, _ablation("NAME", "Evolve only content, schema or tools.")
+    ] = None,
+    mask: Annotated[Family | None, _ablation("FAMILY", "Withhold terms, mappings, or another family.")] = None,
     limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Take only this many questions.")] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Chooses the folds.")] = 0,
     predictions: Annotated[Path | None, typer.Option(metavar="PATH", help="Score these, and run nothing.")] = None,

@@ -8,7 +8,7 @@ from evo.cli.options import Json, workspace
 
 def command(
     base: Annotated[str, typer.Argument(metavar="BASE", help="The revision to compare from.")],
-    head: Annotated[str | None, typer.Argument(metavar="[HEAD]", help="By default, the work tree.")] = None,
+    head: Annotated[str | None, typer.Argument(metavar="HEAD", help="By default, the work tree.")] = None,
     format: Annotated[Literal["text", "markdown"], typer.Option(help="markdown fits a GitHub comment.")] = "text",
     values: Annotated[bool, typer.Option("--values", help="Add each changed metric's value before and after.")] = False,
     as_json: Json = False,

@@ -10,7 +10,8 @@ from evo.cli.options import Json, Rev
 
 def command(
     kind: Annotated[
-        Literal["ossie", "owl", "markdown"], typer.Argument(metavar="KIND", help="ossie, owl or markdown.")
+        Literal["ossie", "owl", "markdown"],
+        typer.Argument(metavar="KIND", show_choices=False, help="ossie, owl or markdown."),
     ],
     file: Annotated[Path | None, typer.Option("--output", metavar="FILE", help="Write here, not to stdout.")] = None,
     rev: Rev = None,

@@ -12,7 +12,10 @@ SHOWN_CHANGES = 30
 
 
 def command(
-    kind: Annotated[Kind, typer.Argument(metavar="KIND", help="sql, dbt, ossie, owl, glossary, evoontology or live.")],
+    kind: Annotated[
+        Kind,
+        typer.Argument(metavar="KIND", show_choices=False, help="sql, dbt, ossie, owl, glossary, evoontology or live."),
+    ],
     path: Annotated[Path | None, typer.Argument(metavar="PATH", help="The file or folder. `live` takes none.")] = None,
     source: Annotated[str | None, typer.Option(metavar="NAME", help="Look for its tables in this source only.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the whole diff, and write nothing.")] = False,

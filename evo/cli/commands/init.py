@@ -11,7 +11,7 @@ from evo.cli.options import Json
 def command(
     sources: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[SOURCE]...", help="A file, folder or URL, or NAME= one. By default, the files here."),
+        typer.Argument(metavar="SOURCE", help="A file, folder or URL, or NAME= one. By default, the files here."),
     ] = None,
     workload: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Questions, best with their SQL.")] = None,
     test_share: Annotated[float, typer.Option(min=0, max=1, metavar="SHARE", help="Questions held out.")] = 0.2,

@@ -13,7 +13,7 @@ _SPELLINGS = {"==": "=", "in": "=", "<>": "!=", "not in": "!="}
 
 
 def command(
-    metrics: Annotated[list[str], typer.Argument(metavar="METRIC...", help="Metrics, measures or entities to count.")],
+    metrics: Annotated[list[str], typer.Argument(metavar="METRIC", help="Metrics, measures or entities to count.")],
     by: Annotated[list[str] | None, typer.Option(metavar="TERM", help="Group by this. May be repeated.")] = None,
     where: Annotated[
         list[str] | None, typer.Option(metavar="TEST", help="Such as 'area = EU', 'area in EU,US' or a filter's id.")

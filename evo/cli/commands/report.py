@@ -8,7 +8,7 @@ from evo.cli.options import Json, Rev, workspace
 
 
 def command(
-    file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="By default, .evo/report.html.")] = None,
+    file: Annotated[Path | None, typer.Argument(metavar="FILE", help="By default, .evo/report.html.")] = None,
     rev: Rev = None,
     no_data: Annotated[bool, typer.Option("--no-data", help="Open no source: no coverage, and no drift.")] = False,
     as_json: Json = False,

@@ -7,7 +7,7 @@ from evo.cli.tool_call import call_tool
 
 
 def command(
-    ids: Annotated[list[str], typer.Argument(metavar="ID...", help="Ids from browse.")],
+    ids: Annotated[list[str], typer.Argument(metavar="ID", help="Ids from browse.")],
     context: Annotated[str | None, typer.Option(metavar="QUESTION", help="Picks conventions and examples.")] = None,
     rev: Rev = None,
     as_json: Json = False,

@@ -9,7 +9,9 @@ from evo.cli.options import Json
 def command(
     client: Annotated[
         Literal["claude", "cursor", "codex", "vscode", "github"],
-        typer.Argument(metavar="CLIENT", help="claude, cursor, codex or vscode; or github, for CI."),
+        typer.Argument(
+            metavar="CLIENT", show_choices=False, help="claude, cursor, codex or vscode; or github, for CI."
+        ),
     ],
     write: Annotated[bool, typer.Option("--write", help="Put it in the project's own files.")] = False,
     as_json: Json = False,

@@ -15,7 +15,8 @@ What = Literal["status", "terms", "joins", "findings", "coverage", "signatures"]
 
 def command(
     what: Annotated[
-        What, typer.Argument(metavar="[WHAT]", help="Or terms, joins, findings, coverage, signatures.")
+        What,
+        typer.Argument(metavar="WHAT", show_choices=False, help="Or terms, joins, findings, coverage, signatures."),
     ] = "status",
     rev: Rev = None,
     as_json: Json = False,
