@@ -59,13 +59,14 @@ class Graph:
         return next((family[id] for family in families if id in family), None)
 
     def terms_called(self, name: str) -> list[str]:
-        """The terms that a person may mean by this: by id, else as `table.column`, else by name or alias."""
+        """The terms that a person may mean by this: by id, else `table.column`, else name or alias, else column."""
         wanted = name.casefold()
         stored = (*self.table_terms.items(), *self.column_terms.items())
         return (
             [id for id in self.terms if id.casefold() == wanted]
             or [term.id for place, term in stored if str(place).casefold() == wanted]
             or [term.id for term in self.terms.values() if wanted in map(str.casefold, (term.name, *term.aliases))]
+            or [term.id for column, term in self.column_terms.items() if column.name.casefold() == wanted]
         )
 
     def dialect(self, source: str) -> str:

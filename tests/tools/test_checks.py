@@ -36,6 +36,10 @@ CASES = {
         "SELECT id FROM orders WHERE status <> 'Void'",
         'SELECT id FROM orders WHERE region = "eu"',
         "SELECT id FROM buyers WHERE LOWER(name) = 'Acme'",
+        "SELECT id FROM buyers WHERE name = 'Acne' OR segment = 'Acne'",
+        "SELECT id FROM buyers WHERE name = 'Acme' AND segment = 'Acme'",
+        "SELECT id FROM orders WHERE \"regoin\" = 'EU'",
+        'SELECT "amuont" FROM orders',
         "SELECT SUM(CASE WHEN 'pens' = product THEN 1 END) FROM items",
         "WITH b(n) AS (SELECT name FROM buyers) SELECT * FROM b WHERE n = 'OHara Ltd'",
     ],
@@ -62,6 +66,10 @@ CASES = {
         f"SELECT SUM(amount) FROM orders WHERE id IN (SELECT id FROM orders WHERE {OK})",
         f"WITH o AS (SELECT * FROM orders WHERE {OK}) SELECT SUM(amount) FROM o",
         "SELECT COUNT(amount) FROM orders",
+        "SELECT COUNT(*) FROM buyers WHERE id = 2 OR (name = '2')",
+        "SELECT COUNT(*) FROM buyers WHERE name = 'trade' OR segment = 'trade'",
+        'SELECT "amount" AS "amounts", "none", rowid FROM orders WHERE status LIKE "statu%" ORDER BY "amounts"',
+        'SELECT "amounts" FROM (SELECT amount + 1 AS amounts, amount FROM orders)',
         "SELECT amount FROM orders WHERE id = 99 OR region = '' OR amount = 3",
         "SELECT 1 FROM buyers WHERE name = 'O''Hara Ltd' OR UPPER(name) = 'ACME'",
         "SELECT 1 FROM items i JOIN payments p ON p.order_id = i.order_id",
@@ -135,6 +143,13 @@ def test_a_metric_with_no_filter_on_the_same_column_is_a_right_reading(folder):
     assert warnings(toolbox(folder, content=gross), "SELECT SUM(amount) FROM orders") == []
 
 
+def test_a_join_that_could_repeat_is_no_fan_out_until_it_does(tmp_path):
+    folder, sql = store(tmp_path), "SELECT SUM(o.id) FROM orders o JOIN payments p ON p.order_id = o.id"
+    assert [warning["rule"] for warning in evo(folder, "sql", sql)["warnings"]] == ["fan_out"]
+    database(tmp_path / "db.sqlite", "DELETE FROM payments WHERE id = 1")
+    assert evo(folder, "sql", sql)["warnings"] == []
+
+
 def test_a_value_is_judged_by_the_source_and_not_by_the_code_list(tmp_path):
     folder = probed(tmp_path, "CREATE TABLE t (status TEXT); INSERT INTO t VALUES ('a'), ('a'), ('b'), ('b');")
     sql = "SELECT COUNT(*) FROM t WHERE status = 'new'"
@@ -154,6 +169,8 @@ def test_a_value_is_judged_by_the_source_and_not_by_the_code_list(tmp_path):
         ("SELECT id FROM orders o, items i", "o.id or i.id"),
         ("SELECT EXTRACT(YEAR FROM placed), MONTH(placed) FROM orders", "STRFTIME('%m', placed)"),
         ("SELECT DATE_TRUNC('month', placed) FROM orders", "DATE(placed, 'start of month')"),
+        ("SELECT CURRENT_DATE - INTERVAL '30 days'", "DATE(CURRENT_DATE, '-30 days')"),
+        ("SELECT YEAR(placed + INTERVAL 1 MONTH) FROM orders", "STRFTIME('%Y', DATETIME(placed, '+1 month'))"),
         ("SELECT TOP 2 id FROM orders", "SELECT id FROM orders LIMIT 2"),
         ("SELECT id FROM buyers WHERE name ILIKE 'a%'", "LOWER(name) LIKE"),
     ],

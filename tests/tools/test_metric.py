@@ -17,7 +17,7 @@ def folder(tmp_path_factory):
         ("sales|orders.amount|orders", [[607, 657, 5]]),
         ("price|--by|area|--order|price desc|--limit|1", [["US", 400 / 6]]),
         ("units|--by|buyers.segment", [["retail", 15], ["trade", 6], [None, 9]]),
-        ("sales|--by|cities.name|--via|orders.ship_to", [["Lima", 400], ["Oslo", 207]]),
+        ("sales|--by|cities.name|--via|ship_to", [["Lima", 400], ["Oslo", 207]]),
         ("sales|--by|cities.name|--via|db.orders.bill_to:join.cities.id", [["Lima", 500], ["Oslo", 107]]),
         ("sales|--by|placed|--grain|quarter", [["2024-01-01", 200], ["2024-04-01", 400], [None, 7]]),
         ("sales|--by|area|--by|placed|--grain|month|--where|area = EU", [["EU", "2024-01-01", 200]]),
@@ -34,13 +34,15 @@ def folder(tmp_path_factory):
     ],
 )
 def test_rows(folder, arguments, rows):
-    assert evo(folder, "metric", *arguments.split("|"))["rows"] == rows
+    computed = evo(folder, "metric", *arguments.split("|"))
+    assert computed["rows"] == rows and bool(computed["warnings"]) == (rows == [[0]])
 
 
 @pytest.mark.parametrize(
     ("arguments", "reasons"),
     [
         ("sales|--by|product", ["counted once for each"]),
+        ("buyers|--by|cities.name", ["computed on orders"]),
         ("sales|--by|cities.name", ["Several join paths", "orders.ship_to = cities.id", "orders.bill_to = cities.id"]),
         ("area", ["does not aggregate"]),
         ("sales|--by|units", ["is aggregated"]),

@@ -112,11 +112,20 @@ def _translation(query: Query) -> str | None:
 
 def _sqlite_dates(node: exp.Expr) -> exp.Expr:
     """sqlglot leaves these as they are, and SQLite has none of them."""
+
+    def inner(part: exp.Expr) -> str:
+        return part.transform(_sqlite_dates).sql("sqlite")
+
+    if isinstance(node, exp.Add | exp.Sub) and isinstance(span := node.expression, exp.Interval):
+        unit, sign = span.text("unit").lower(), "-" if isinstance(node, exp.Sub) else "+"
+        # An unknown modifier is no error there: it gives NULL.
+        if span.name.isdigit() and unit.removesuffix("s") in _DATE_PARTS:
+            whole_days = isinstance(node.this, exp.CurrentDate) and not unit.startswith("hour")
+            shifted = f"{'DATE' if whole_days else 'DATETIME'}({inner(node.this)}, '{sign}{span.name} {unit}')"
+            return sqlglot.parse_one(shifted, read="sqlite")
     if isinstance(node, exp.DateTrunc | exp.TimestampTrunc) and (grain := node.text("unit").lower()) in GRAINS:
-        return sqlglot.parse_one(truncated(node.this.sql("sqlite"), grain, "sqlite"), read="sqlite")
+        return sqlglot.parse_one(truncated(inner(node.this), grain, "sqlite"), read="sqlite")
     part, date = (node.name.lower(), node.expression) if isinstance(node, exp.Extract) else (node.key, node.this)
     if part in _DATE_PARTS:
-        return sqlglot.parse_one(
-            f"CAST(STRFTIME('{_DATE_PARTS[part]}', {date.sql('sqlite')}) AS INTEGER)", read="sqlite"
-        )
+        return sqlglot.parse_one(f"CAST(STRFTIME('{_DATE_PARTS[part]}', {inner(date)}) AS INTEGER)", read="sqlite")
     return node

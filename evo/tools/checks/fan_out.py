@@ -68,12 +68,12 @@ def _multiplies(query: Query, scope: Scope, link: list[Ref], groups: Sequence[Co
         sides = {"many_to_one": [many], "many_to_many": [many, one]}.get(edge.cardinality, [])
         if set(keys) in map(set, sides):
             apart = [*keys, *(column for column in groups if column.table == table and column not in keys)]
-            return (edge, keys) if _still_repeats(query, scope, link[0].alias, apart, len(apart) > len(keys)) else None
+            return (edge, keys) if _still_repeats(query, scope, link[0].alias, apart) else None
     return None
 
 
-def _still_repeats(query: Query, scope: Scope, alias: str, apart: list[Column], regrouped: bool) -> bool:
-    """A filter or a grouping may leave one row a key, as `is_current` does. Only the data can tell."""
+def _still_repeats(query: Query, scope: Scope, alias: str, apart: list[Column]) -> bool:
+    """There may be one row a key after all, or after a filter such as `is_current`. Only the data can tell."""
     table, dialect = apart[0].table, query.dialect
     source = reading.sources(scope)[alias]
     tests, fixed = [], set(apart)
@@ -95,8 +95,6 @@ def _still_repeats(query: Query, scope: Scope, alias: str, apart: list[Column], 
     key = query.graph.key_of(table)
     if key and fixed.issuperset(key):
         return False
-    if not tests and not regrouped:
-        return True
     names = [f"t.{quote(column.name, dialect)}" for column in apart]
     where = " AND ".join([*tests, f"{names[0]} IS NOT NULL"])
     rows = f"{quote_table(table, dialect)} t WHERE {where} GROUP BY {', '.join(names)}"

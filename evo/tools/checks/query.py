@@ -1,7 +1,7 @@
 """A query under check, and the few questions that the checks may put to its source."""
 
 import time
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -27,13 +27,14 @@ class Query:
         self.catalog = self.graph.catalog(source)
         self.dialect = self.catalog.dialect
         self._seconds_left = ASKING_SECONDS
+        self.ask = cache(self._ask)
 
     @cached_property
     def scopes(self) -> list[Scope]:
         scopes = traverse_scope(parse_query(self.sql, self.dialect))
         return [scope for scope in scopes if isinstance(scope.expression, exp.Select)]
 
-    def ask(self, sql: str, max_rows: int = 1) -> Rows | None:
+    def _ask(self, sql: str, max_rows: int = 1) -> Rows | None:
         """None if the source gives no answer in the time that is left for this query's checks."""
         started = time.monotonic()
         try:

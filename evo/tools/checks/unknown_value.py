@@ -1,7 +1,8 @@
 """`unknown_value`: a column is compared with a literal that it does not hold. The source is asked, never a sample."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from rapidfuzz import fuzz, process
 from sqlglot import exp
@@ -10,44 +11,86 @@ from sqlglot.optimizer.scope import Scope
 from evo.ontology.names import Column
 from evo.sources.catalog import value_kind
 from evo.sources.sql import literal, quote, quote_table
-from evo.sources.usage import column_of, comparisons, text_of
+from evo.sources.usage import column_of, comparisons, table_of, text_of
 from evo.tools.checks import reading
 from evo.tools.checks.query import Finding, Query
 from evo.tools.describe import clip
+from evo.tools.paths import qualified
 
 MAX_LITERALS = 30
 MAX_CANDIDATES = 20_000
 _FOLDS: dict[type, str] = {exp.Lower: "LOWER({})", exp.Upper: "UPPER({})", exp.Trim: "TRIM({})"}
 
 
+class Equality(NamedTuple):
+    column: Column
+    form: str  # What is done to the column before it is compared.
+    value: Any
+
+
 def unknown_value(query: Query) -> Iterator[Finding]:
-    dialect = query.dialect
-    for column, form, value in list(dict.fromkeys(_doubtful(query)))[:MAX_LITERALS]:
-        name, rows = f"t.{quote(column.name, dialect)}", f"{quote_table(column.table, dialect)} t"
-        answer = query.ask(f"SELECT 1 FROM {rows} WHERE {form.format(name)} = {literal(value, dialect)} LIMIT 1")
-        if answer and not answer.rows:
-            message = f"No row has {form.format(column)} = {clip(literal(value, dialect), 120)}. "
-            yield Finding(message + _advice(query, name, rows, value), query.graph.column_terms[column].id)
+    yield from _taken_for_text(query) if query.dialect == "sqlite" else ()
+    for tests in list(dict.fromkeys(_doubtful(query)))[:MAX_LITERALS]:
+        if all(_no_row_passes(query, test) for test in tests):
+            for column, form, value in (test for test in tests if _may_be_misspelt(query, test)):
+                message = f"No row has {form.format(column)} = {clip(literal(value, query.dialect), 120)}. "
+                yield Finding(message + _advice(query, column, value), query.graph.column_terms[column].id)
 
 
-def _doubtful(query: Query) -> Iterator[tuple[Column, str, Any]]:
-    """Each column, what is done to it before it is compared, and the literal."""
-    graph = query.graph
+def _taken_for_text(query: Query) -> Iterator[Finding]:
+    """SQLite reads a double-quoted name that no column has as text. Beside a real column, that is usually meant."""
+    for scope in query.scopes:
+        for node in scope.find_all(exp.Column):
+            if text_of(node, scope, query.catalog) is None or reading.selected(scope, node.name) not in (None, node):
+                continue
+            live, sources = query.served.sources[query.source].catalog, reading.sources(scope).values()
+            tables = [table_of(source, live) if isinstance(source, exp.Table) else None for source in sources]
+            near = node.parent if isinstance(node.parent, exp.Predicate) else node
+            if not all(tables) or any(column_of(each, scope, live) for each in near.find_all(exp.Column)):
+                continue
+            names = {c: c.name for t in tables if t for c in map(t.column, live.columns[t])}
+            close = process.extractOne(node.name, names, scorer=fuzz.ratio, processor=str.casefold, score_cutoff=70)
+            if close and (term := query.graph.column_terms.get(close[2])):
+                cause = f"No column is called {clip(node.sql('sqlite'), 120)}, so it was read as text."
+                yield Finding(f"{cause} The nearest is {qualified(close[2], 'sqlite')}.", term.id)
+
+
+def _doubtful(query: Query) -> Iterator[tuple[Equality, ...]]:
+    """A value that an OR looks for in several columns, such as a key and a name, need be in only one of them."""
     for scope in query.scopes:
         proven = _proven(query, scope)
+        searches: dict[tuple[int, str], list[Equality]] = defaultdict(list)
         for test, one, other in comparisons(scope):
             form = "{}"
             while type(one) in _FOLDS and not one.args.get("expression") and not one.args.get("position"):
                 form, one = form.format(_FOLDS[type(one)]), one.this
-            text = text_of(other, scope, query.catalog)
-            value = int(other.to_py()) if other.is_int else text
+            value = int(other.to_py()) if other.is_int else text_of(other, scope, query.catalog)
             column = None if value in (None, "") or id(test) in proven else column_of(one, scope, query.catalog)
-            if not column or column not in graph.column_terms or (codes := graph.codes_of(column)).count(value):
-                continue
-            # A date or a number that no row has is an answer, and seldom a misspelling.
-            spelt = text and (value_kind(graph.type_of(column)) == "text" or any(map(str.isalpha, text)))
-            if (spelt or codes) and (column, str(value)) not in _required_values(query):
-                yield column, form, value
+            while isinstance(test.parent, exp.Or | exp.Paren):
+                test = test.parent
+            if column:
+                searches[id(test), str(value)].append(Equality(column, form, value))
+        yield from (tuple(tests) for tests in searches.values() if any(_may_be_misspelt(query, t) for t in tests))
+
+
+def _may_be_misspelt(query: Query, test: Equality) -> bool:
+    graph, (column, _, value) = query.graph, test
+    if column not in graph.column_terms or value in (codes := graph.codes_of(column)):
+        return False
+    # A date or a number that no row has is an answer, and seldom a misspelling.
+    spelt = isinstance(value, str) and (value_kind(graph.type_of(column)) == "text" or any(map(str.isalpha, value)))
+    return bool(spelt or codes) and (column, str(value)) not in _required_values(query)
+
+
+def _no_row_passes(query: Query, test: Equality) -> bool:
+    name, rows = _names(test.column, query.dialect)
+    where = f"{test.form.format(name)} = {literal(test.value, query.dialect)}"
+    answer = query.ask(f"SELECT 1 FROM {rows} WHERE {where} LIMIT 1")
+    return answer is not None and not answer.rows
+
+
+def _names(column: Column, dialect: str) -> tuple[str, str]:
+    return f"t.{quote(column.name, dialect)}", f"{quote_table(column.table, dialect)} t"
 
 
 def _proven(query: Query, scope: Scope) -> set[int]:
@@ -66,7 +109,8 @@ def _required_values(query: Query) -> set[tuple[Column, str]]:
     return query.served.once("required values", lambda: {pair for r in rules for pair in graph.usage(r).values})
 
 
-def _advice(query: Query, name: str, rows: str, value: Any) -> str:
+def _advice(query: Query, column: Column, value: Any) -> str:
+    name, rows = _names(column, query.dialect)
     listing = f"SELECT DISTINCT {name} FROM {rows} WHERE {name} IS NOT NULL"
     answers = [query.ask(f"{listing} LIMIT {MAX_CANDIDATES + 1}", MAX_CANDIDATES)]
     if answers[0] and answers[0].truncated:

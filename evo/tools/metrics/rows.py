@@ -36,11 +36,12 @@ class Rows:
         """SQL over that table as a value of each of these rows."""
         ways = self._ways(table, term)
         if not self._may_repeat and not safe_ways(self._graph, self.table, table):
+            many = self._many_side(ways[0])
             cause = (
-                f"`{self._owner}` cannot be split by `{term}`: a row of {self.table} meets several rows of {table}, "
+                f"`{self._owner}` cannot be split by `{term}`: a row of {self.table} meets several rows of {many}, "
                 "and would be counted once for each."
             )
-            raise EvoError(cause, f"Filter on `{term}` instead, or use a metric that is computed on {table}.")
+            raise EvoError(cause, f"Filter on `{term}` instead, or use a metric that is computed on {many}.")
         return self._bind(sql, self._choose(ways, term), term)
 
     def require(self, test: Callable[[Bind], str], table: Table, term: str) -> None:
@@ -107,6 +108,13 @@ class Rows:
                 on = " AND ".join(f"{near}.{a} = {self._quote(alias)}.{b}" for a, b in self._columns(edge, table))
                 self._joins.append(f"LEFT JOIN {self._named(table, alias)} ON {on}")
         return self._quote(self._aliases[key])
+
+    def _many_side(self, way: Way) -> Table:
+        """The last table on the way at which the rows multiply."""
+        table = many = self.table
+        for edge in way:
+            many, table = edge.other(table) if edge.repeats(table) else many, edge.other(table)
+        return many
 
     def _ways(self, table: Table, term: str) -> list[Way]:
         if ways := any_ways(self._graph, self.table, table):
