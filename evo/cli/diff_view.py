@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from evo.cli import output
 from evo.review.diff import Diff, field_lines, shown
-from evo.review.markdown import SECTIONS, affects
+from evo.review.markdown import SECTIONS, affects, heading
 
 
 def show_diff(diff: Diff, limit: int | None = None) -> None:
@@ -17,8 +17,7 @@ def show_diff(diff: Diff, limit: int | None = None) -> None:
         section = name
         lines.append((f"  {concept}", "cyan"))
         for change in changes:
-            names = f"{change.was} to {change.node.id}" if change.was else change.node.id
-            lines.append((f"    {change.action} {change.noun} {names}", "bold"))
+            lines.append((f"    {heading(change)}", "bold"))
             lines += [(f"      {change.risk}", "yellow")] * bool(change.risk)
             lines += _signed(change.lines, "      ")
             lines += [(f"      {words}", "dim") for words in [affects(change)] if words]

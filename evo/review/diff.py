@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
@@ -39,6 +39,7 @@ class Change:
     risk: str = ""
     impact: Impact = field(default_factory=Impact)
     was: str = ""  # The id before a rename.
+    parts: tuple["Change", ...] = ()  # The removals that follow from this one, such as a table's columns.
 
     @property
     def noun(self) -> str:
@@ -77,8 +78,12 @@ class Diff:
         return bool(self.changes or self.config or self.workload)
 
     @property
+    def every_change(self) -> list[Change]:
+        return [each for change in self.changes for each in (change, *change.parts)]
+
+    @property
     def summary(self) -> str:
-        counts = Counter(change.action for change in self.changes)
+        counts = Counter(change.action for change in self.every_change)
         parts = [f"{counts[a]:,} {a}" for a in ("added", "changed", "renamed", "removed") if counts[a]]
         risky = sum(bool(change.risk) for change in self.changes)
         sentences = [f"Nodes: {', '.join(parts)}{f'; {risky:,} risky' if risky else ''}."] * bool(parts)
@@ -93,7 +98,7 @@ class Diff:
 
     def as_json(self) -> dict[str, Any]:
         return {
-            "changes": [change.as_json() for change in self.changes],
+            "changes": [change.as_json() for change in self.every_change],
             "config": _fields_json(self.config),
             "workload": self.workload,
             "values": _fields_json(self.values),
@@ -120,6 +125,7 @@ def compare(old: Revision, new: Revision, sources: Sources, later: Sequence[Ques
             fields |= {name: _withheld(*fields[name]) for name in fields.keys() & {"expect", "observed"}}
         previous = earlier.id if earlier and action == "renamed" else ""
         changes.append(Change(action, node, fields, view.concept(node), risk, impact, previous))
+    changes = _folded(changes, was.graph)
     if CONFIG not in old.files:
         return Diff(_ordered(changes), {}, _workload_changes([], questions))
     config = _differing(dict(_flat(encode(old.config))), dict(_flat(encode(new.config))))
@@ -201,6 +207,8 @@ def _risk(old: Node | None, new: Node | None, fields: Fields, view: Dependents) 
         return f"The SQL of this {view.subjects(new)[0].kind} changed."
     if isinstance(new, Mapping) and "personal" in fields and not new.personal:
         return "Its values may now reach git."
+    if isinstance(old, Evidence) and isinstance(new, Evidence) and set(old.expect.codes) - set(new.expect.codes):
+        return "A code has gone, so SQL that tests for it may be wrong."
     if isinstance(new, Relation) and new.join and fields.keys() & {"from", "to", "join"}:
         return "A join changed."
     return "The SQL of a tool changed." if isinstance(new, SavedQuery) and fields.keys() & {"sql", "source"} else ""
@@ -216,6 +224,42 @@ def _lists_private(node: Node, view: Dependents, sources: Sources) -> bool:
 
 def _withheld(old: Any, new: Any) -> tuple[Any, Any]:
     return old and "(withheld)", new and "(withheld)"
+
+
+def _folded(changes: list[Change], graph: Graph) -> list[Change]:
+    """A dropped table is one thing to review, not fifty."""
+    removed = {c.node.id: c for c in changes if c.action == "removed" and c.node.layer == "content"}
+
+    def root(id: str) -> str:
+        return next((root(owner) for owner in _owners(removed[id].node, graph) if owner in removed), id)
+
+    parts: dict[str, list[Change]] = defaultdict(list)
+    for id, change in removed.items():
+        if (owner := root(id)) != id:
+            parts[owner].append(change)
+    folded = {part.node.key for own in parts.values() for part in own}
+    return [
+        replace(change, parts=tuple(parts[change.node.id])) if removed.get(change.node.id) is change else change
+        for change in changes
+        if change.action != "removed" or change.node.key not in folded
+    ]
+
+
+def _owners(node: Node, graph: Graph) -> Sequence[str]:
+    """The nodes without which this one has no use. A metric and a required filter are always shown."""
+    match node:
+        case Term() if node.kind in ("dimension", "measure"):
+            tables = (graph.table_terms.get(graph.table_of(m)) for m in graph.mappings_of(node.id) if m.column)
+            return [table.id for table in tables if table and table.kind == "entity"]
+        case Mapping() if not node.expression:
+            return [node.term]
+        case Constraint() if node.kind != "required_filter" and len(node.applies_to) == 1:
+            return node.applies_to
+        case Relation():
+            return node.from_, node.to
+        case Evidence():
+            return [other.id for other in graph.ontology.referrers.get(node.id, ())]
+    return ()
 
 
 def _ordered(changes: Sequence[Change]) -> tuple[Change, ...]:

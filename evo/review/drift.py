@@ -90,7 +90,7 @@ def _finding(fault: Fault, nodes: list[Node], revision: Revision, dependents: De
     direct = (node for node in reached if not isinstance(node, Evidence | Relation))
     terms = {term.id: term for node in direct for term in dependents.subjects(node)}
     metrics = sorted({id for term in terms.values() for id in dependents.metrics_of(term)})
-    reached.sort(key=lambda node: revision.lock.creator(node.key) == "probe")
+    reached.sort(key=lambda node: (revision.lock.creator(node.key) == "probe", isinstance(node, Evidence)))
     own = statement(first, graph)
     field = own.field if own else named or "id"
     if isinstance(first, Evidence) and not named and fault.rule != "query_fails":

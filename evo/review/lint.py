@@ -21,7 +21,7 @@ def lint(revision: Revision, graph: Graph, nodes: Sequence[Node], live: Sequence
     """`live` is the part of `nodes` that agents rely on."""
     yield from _private_values(revision, graph, nodes)
     yield from _hidden(revision, graph, nodes)
-    for rule in (_syntax, _adrift, _held_out, _unverified):
+    for rule in (_syntax, _adrift, _stale_codes, _held_out, _unverified):
         yield from rule(revision, graph, live)
 
 
@@ -44,6 +44,17 @@ def _adrift(revision: Revision, graph: Graph, nodes: Sequence[Node]) -> Iterator
         if isinstance(node, Constraint) and node.filter and not graph.filter_table(node):
             cause = f"The filter of `{node.id}` is over no table, so it cannot be run."
             yield Fault("warning", "no_table", cause, "Give it a `source` and a `table`.").at(revision, node, "filter")
+
+
+def _stale_codes(revision: Revision, graph: Graph, nodes: Sequence[Node]) -> Iterator[Finding]:
+    """A probe takes a code that has gone off its list. A filter on that code still runs, and leaves nothing out."""
+    for node in nodes:
+        if isinstance(node, Mapping | Constraint) and (found := statement(node, graph)):
+            for column, value in graph.usage(node).values:
+                if (codes := graph.codes_of(column)) and value not in map(str, codes):
+                    cause = f"`{node.id}` tests `{column}` for {value!r}, which is not among its codes."
+                    fault = Fault("warning", "unknown_value", cause, "If it has a new spelling, write that.")
+                    yield fault.at(revision, node, found.field, getattr(node, "applies_to", ()))
 
 
 def _held_out(revision: Revision, graph: Graph, nodes: Sequence[Node]) -> Iterator[Finding]:

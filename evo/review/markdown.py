@@ -73,6 +73,12 @@ def findings_markdown(findings: Sequence[Finding], room: int) -> str:
     return f"{tally(findings)}\n\n{fit(rows, len(serious), room, '`evo check` lists them all.', chr(10))}".rstrip()
 
 
+def heading(change: Change, name: Callable[[str], str] = str) -> str:
+    names = f"{name(change.was)} to {name(change.node.id)}" if change.was else name(change.node.id)
+    parts = f", and with it {count(len(change.parts), 'more node')}" * bool(change.parts)
+    return f"{change.action.capitalize()} {change.noun} {names}{parts}"
+
+
 def affects(change: Change, name: Callable[[str], str] = str) -> str:
     """In a few words, what stands on a changed node."""
     impact, own = change.impact, {change.node.id, change.was}
@@ -88,19 +94,17 @@ def affects(change: Change, name: Callable[[str], str] = str) -> str:
 def _entries(diff: Diff, level: int) -> Iterator[str]:
     section = ""
     for name, concept, changes in diff.groups():
-        heading = f"{'#' * level} {SECTIONS[name]}\n\n" * (name != section) + f"**{text(concept)}**\n\n"
+        lead = f"{'#' * level} {SECTIONS[name]}\n\n" * (name != section) + f"**{text(concept)}**\n\n"
         section = name
         for change in changes:
-            yield heading + _entry(change)
-            heading = ""
+            yield lead + _entry(change)
+            lead = ""
 
 
 def _entry(change: Change) -> str:
-    title = f"{change.action.capitalize()} {change.noun}"
     if change.risk == HELD_OUT:
-        return f"{title}, not shown here. **{HELD_OUT}**"
-    names = f"{code(change.was)} to {code(change.node.id)}" if change.was else code(change.node.id)
-    words = (f"{title} {names}.", change.risk and f"**{change.risk}**", affects(change, code))
+        return f"{change.action.capitalize()} {change.noun}, not shown here. **{HELD_OUT}**"
+    words = (f"{heading(change, code)}.", change.risk and f"**{change.risk}**", affects(change, code))
     return " ".join(filter(None, words)) + (f"\n{block(change.lines, 'diff')}" if change.lines else "")
 
 

@@ -24,6 +24,7 @@ class Scores:
     after: Summary
     fixed: int
     broken: int
+    left_out: int  # Questions that cannot be scored, such as those whose accepted SQL no longer runs.
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ def _score(models: Models, backbone: str, old: Revision, new: Revision, progress
     try:
         evaluator = Evaluator.of(models, backbone)
         evaluator.progress = progress
-        questions, _ = evaluator.usable(old.split("test"))
+        questions, faults = evaluator.usable(old.split("test"))
         if not questions:
             return "The workload has no `test` question that can be scored."
         before, after = evaluator.run(old, questions), evaluator.run(new, questions)
@@ -89,4 +90,4 @@ def _score(models: Models, backbone: str, old: Revision, new: Revision, progress
         return "A source cannot be reached."
     moves = [later.mark.score - earlier.mark.score for earlier, later in zip(before, after)]
     fixed, broken = sum(move > 0 for move in moves), sum(move < 0 for move in moves)
-    return Scores(evaluator.scorer.kind, summarize(before), summarize(after), fixed, broken)
+    return Scores(evaluator.scorer.kind, summarize(before), summarize(after), fixed, broken, len(faults))

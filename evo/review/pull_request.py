@@ -23,7 +23,7 @@ _MEANINGS = {
 def title(proposal: Proposal) -> str:
     """It holds no user's text."""
     scores, rounds = proposal.scores, len(proposal.accepted)
-    what = count(rounds, "accepted round") if rounds else count(len(proposal.diff.changes), "change")
+    what = count(rounds, "accepted round") if rounds else count(len(proposal.diff.every_change), "change")
     if not isinstance(scores, Scores):
         return f"Ontology: {what}"
     return f"Ontology: {what}, {scores.kind} on test {scores.before.score:.1%} → {scores.after.score:.1%}"
@@ -39,7 +39,7 @@ def body(proposal: Proposal) -> str:
     in_rounds = {change.node.key for _, diff in proposal.accepted for change in diff.changes}
     apart = [change for change in proposal.diff.changes if change.risk or change.node.key not in in_rounds]
     rest = replace(proposal.diff, changes=tuple(apart))
-    head += [f"**In all.** {proposal.diff.summary}"]
+    head += [f"**In all.** {proposal.diff.summary}"] * (len(proposal.accepted) > 1 or bool(rest))
     head += ["## Risky changes, and edits outside the rounds", diff_markdown(rest, LIMIT // 4)] if rest else []
     tail = [*_turned_down(proposal), _cost([*(record for record, _ in proposal.accepted), *proposal.turned_down])]
     room, total = LIMIT - size("\n\n".join(head + tail)), len(proposal.accepted)
@@ -67,6 +67,8 @@ def _scores(proposal: Proposal) -> Iterator[str]:
 
 
 def _cautions(proposal: Proposal) -> Iterator[str]:
+    if isinstance(scores := proposal.scores, Scores) and scores.left_out:
+        yield f"> **Left out:** {count(scores.left_out, '`test` question')} that cannot be scored. `evo eval` says why."
     if unproven := [str(record.round) for record, _ in proposal.accepted if not record.proven and not record.reverts]:
         yield (
             f"> **Not proven:** round{'s' * (len(unproven) > 1)} {listed(unproven, 12)}. There are too few `gate` "

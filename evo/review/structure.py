@@ -11,7 +11,7 @@ from evo.sources.protocol import TableInfo
 from evo.sources.usage import Usage
 from evo.tools.graph import Graph
 
-MEND = "Run `evo probe` to propose the mend, and update the nodes that you wrote."
+MEND = "Run `evo probe` to propose the mend, then update the SQL that it did not write."
 
 
 class Structure:

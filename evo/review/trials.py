@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from evo.build.personal import decided, looks_personal
 from evo.build.privacy import Privacy
-from evo.errors import QueryError
+from evo.errors import QueryError, nearest
 from evo.ontology.names import Table
 from evo.ontology.nodes import Constraint, Evidence, Mapping, Node, Relation, SavedQuery
 from evo.review.findings import Fault
@@ -25,6 +25,7 @@ from evo.wording import count, listed
 
 _OR_ACCEPT = "Mend the data or, if this is meant, run `evo probe`."
 _ABOUT_NAMES = re.compile(r"no such|not (exist|found)|unknown (column|table)|cannot be resolved", re.IGNORECASE)
+_BLAMED = re.compile(r"(?i)(column|table|relation)(?: with name)?\W+(?:\w+\.)*(\w+)")
 _TIMED_OUT = "stopped at the limit"
 
 
@@ -114,9 +115,21 @@ class Trials:
         reason, fix = reason.strip().split("\n")[0].rstrip("."), "Correct the SQL."
         if _TIMED_OUT in reason:
             fix = "Raise `limits.seconds` in evo.yaml, or narrow the query."
-        elif self._reads_personal(node) and not _ABOUT_NAMES.search(reason):
+        elif _ABOUT_NAMES.search(reason):
+            fix = self._nearest_name(node, reason) + fix
+        elif self._reads_personal(node):
             reason = "the engine's words are withheld, since they may quote a personal value"
-        return Fault("error", "query_fails", f"Its SQL fails on `{self._source.name}`: {reason}.", fix)
+        return Fault("error", "query_fails", f"This SQL fails on `{self._source.name}`: {reason}.", fix)
+
+    def _nearest_name(self, node: Node, reason: str) -> str:
+        """After a probe the ontology knows only the new name, while SQL that people and rounds wrote has the old."""
+        found, live = statement(node, self.graph), self.structure.live
+        blamed = _BLAMED.search(reason)
+        if not found or not blamed:
+            return ""
+        columns = [name for table in usage(found.sql, live).tables for name in live.columns[table]]
+        names = columns if blamed[1].lower() == "column" else [table.name for table in live.columns]
+        return "".join(f"The nearest name is `{close}`. " for close in nearest(blamed[2], names, 1))
 
     def _about(self, node: Evidence) -> str:
         used = self.graph.usage(node)

@@ -19,7 +19,7 @@ _WORDS = {"name", "aliases", "definition", "statement", "evidence", "observed", 
 def with_values(diff: Diff, workspace: Workspace, old: Revision, new: Revision) -> Diff:
     """None stands for a side that lacks the metric."""
     was = {change.node.id: change.was for change in diff.changes if change.was}
-    reaching = (change for change in diff.changes if change.fields.keys() - _WORDS)
+    reaching = (change for change in diff.every_change if change.fields.keys() - _WORDS)
     ids = sorted({id for change in reaching for id in change.impact.metrics} - set(was.values()))
     before, after = (Served(workspace, side, side.config) if CONFIG in side.files else None for side in (old, new))
     return replace(diff, values={id: (_value(before, was.get(id, id)), _value(after, id)) for id in ids})

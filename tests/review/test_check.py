@@ -61,6 +61,17 @@ def test_one_cause_is_one_finding_at_its_line(folder, script, rule, said, at_lin
     assert affected in finding["affects"] if affected else finding["affects"]
 
 
+def test_what_a_probe_cannot_mend_is_still_told_after_it(folder):
+    script = "ALTER TABLE orders RENAME amount TO amount_cents; UPDATE orders SET status = 'off' WHERE status = 'void'"
+    database(folder.parent / "db.sqlite", script)
+    evo(folder, "probe")
+    metric, required = serious(folder)
+    assert metric["node"] == "revenue.sql" and "nearest name is `amount_cents`" in metric["message"]
+    assert (required["node"], required["rule"], required["affects"]) == ("no_void", "unknown_value", ["revenue"])
+    risks = {change["id"]: change["risk"] for change in evo(folder, "diff", "HEAD")["changes"]}
+    assert risks["db.orders.status:codes"].startswith("A code has gone")
+
+
 def test_a_new_code_is_a_warning(folder):
     (finding,) = serious(folder, script="INSERT INTO orders VALUES (99, 1, 5, 'held')", code=0)
     assert finding["severity"] == "warning" and "'held'" in finding["message"]
@@ -133,7 +144,7 @@ def test_values_of_a_column_now_private_are_flagged_until_a_probe(folder):
     evo(folder, "probe")
     assert serious(folder, code=0) == []
     diff = run(folder, "diff", "HEAD", "--format", "markdown").out
-    assert "Removed evidence" in diff and "Platinum" not in diff
+    assert "evidence `db.customers.tier:codes`" in diff and "Platinum" not in diff
 
 
 def test_what_is_hidden_is_not_called_missing(folder):

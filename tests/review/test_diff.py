@@ -9,6 +9,8 @@ from support import commit, evo, git, run, write
 
 from evo.review import markdown
 
+MARKDOWN = ("diff", "HEAD", "--format", "markdown")
+
 
 @pytest.fixture
 def folder(tmp_path):
@@ -67,6 +69,17 @@ def test_removing_or_rejecting_is_risky(folder):
         ("removed", "no_void"),
         ("changed", "doubled"),
     }
+
+
+def test_a_removed_table_is_one_entry_and_a_metric_on_it_another(folder):
+    for path in ("ontology/content/db/orders.yaml", MONEY):
+        (folder / path).unlink()
+    entries = re.findall(r"^Removed ([\w ]+ `.+?`)(?:, and with it (\d+))?", run(folder, *MARKDOWN).out, re.MULTILINE)
+    assert {name for name, _ in entries} == {
+        *("entity `db.orders`", "metric `revenue`", "metric `doubled`"),
+        *("mapping `revenue.sql`", "required filter `no_void`"),
+    }
+    assert sum(1 + int(more or 0) for _, more in entries) == len(changes(folder)) > 15
 
 
 def test_values_are_shown_only_when_asked(folder):

@@ -109,6 +109,13 @@ def test_the_body_carries_the_check_and_bears_a_lost_source(folder):
     assert "No score on `test`" in body and "1 error" in body and "cannot be reached" in body
 
 
+def test_questions_that_no_longer_run_are_counted(folder):
+    write(folder, "workloads/more.json", json.dumps([{"split": "test", "question": "Gone?", "sql": "SELECT gone"}]))
+    commit(folder)
+    cut(folder, ("biggest", {}))
+    assert "**Left out:** 1 `test` question that" in evo(folder, "pr")["body"]
+
+
 def test_many_long_rounds_fit(folder):
     long = {"symptom": "长" * 900, "hypothesis": "长" * 900, "reason": "长" * 900}
     cut(folder, *((f"word{n}", long) for n in range(9)))
