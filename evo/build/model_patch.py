@@ -157,7 +157,7 @@ def _measured(relation: Relation, served: Served) -> list[Node]:
     return list(nodes)
 
 
-def as_yaml(nodes: list[Node]) -> str:
+def as_yaml(nodes: Sequence[Node]) -> str:
     """Nodes as a prompt shows them."""
     lines = []
     for name in FAMILIES:

@@ -6,20 +6,19 @@ from typing import Any
 
 from evo.agents.backbone import Adviser
 from evo.agents.prompts import render
-from evo.build.model_patch import as_yaml, edits_schema, read_patch, repair
-from evo.build.outline import outline
+from evo.build.model_patch import edits_schema, read_patch, repair
 from evo.build.privacy import Privacy
 from evo.errors import EvoError, suggest
 from evo.evolve import symptoms
 from evo.evolve.evolver import Attribution, Case, Signature
-from evo.ontology.defaults import SETTINGS
+from evo.evolve.standing import standing
 from evo.ontology.names import slug
-from evo.ontology.nodes import LAYERS, Constraint, Description, Field, Layer, Node, RelationType, SavedQuery
+from evo.ontology.nodes import LAYERS, Constraint, Layer, Node
 from evo.ontology.patch import Edit, Patch
-from evo.sources.usage import usage
 from evo.tools.tool import parameters
 
-MAX_SIGNATURES, MAX_RUNS, MAX_TABLES, MAX_NODES, MAX_LESSONS = 3, 8, 12, 60, 30
+MAX_SIGNATURES, MAX_RUNS, MAX_LESSONS = 3, 8, 30
+WITH_REPLIES, REPLY_LENGTH = 2, 3000
 _IDS = {"type": "array", "items": {"type": "string"}}
 _SENTENCE = {"type": "string", "minLength": 1, "maxLength": 400}
 _SIGNATURE = parameters(["name", "symptom", "questions"], name={"type": "string"}, symptom=_SENTENCE, questions=_IDS)
@@ -44,22 +43,24 @@ class ModelEvolver:
         def accept(data: Any) -> list[Signature]:
             signatures = []
             for found in data["signatures"][:MAX_SIGNATURES]:
-                for id in (id for id in found["questions"] if id not in outcomes):
+                ids = dict.fromkeys(found["questions"])
+                for id in (id for id in ids if id not in outcomes):
                     raise EvoError(f"There is no question `{id}`.", suggest(id, outcomes))
                 name, symptom = _fit_to_commit(case, found["name"]), _fit_to_commit(case, found["symptom"])
-                signatures.append(Signature(slug(name), symptom, tuple(outcomes[id] for id in found["questions"])))
+                signatures.append(Signature(slug(name), symptom, tuple(outcomes[id] for id in ids)))
             return signatures
 
         runs = {kind: [symptoms.run_view(outcome, 0) for outcome in listed] for kind, listed in shown.items()}
         warnings = symptoms.recurring_warnings(case.outcomes)
-        prompt = _prompt("diagnose", case, runs=runs, warnings=warnings, live=live, most=MAX_SIGNATURES)
+        sizes = {"most": MAX_SIGNATURES, "asked": len(outcomes), "failed": sum(o.mark.score < 1 for o in case.outcomes)}
+        prompt = _prompt("diagnose", case, runs=runs, warnings=warnings, live=live, **sizes)
         return self._ask(case, prompt, "diagnose", _DIAGNOSIS, accept) or []
 
     def attribute(self, case: Case, signature: Signature) -> Iterable[Attribution]:
         def accept(data: Any) -> list[Attribution]:
             return [Attribution(signature, data["layer"], _fit_to_commit(case, data["hypothesis"]))]
 
-        prompt = _prompt("attribute", case, signature=signature, runs=_runs(signature))
+        prompt = _prompt("attribute", case, **_about(case, signature))
         layer = {"type": "string", "enum": list(self.layers)}
         schema = parameters(["layer", "hypothesis"], layer=layer, hypothesis=_SENTENCE)
         return self._ask(case, prompt, "attribute", schema, accept) or []
@@ -77,8 +78,8 @@ class ModelEvolver:
 
         schema = edits_schema(layer)
         schema["properties"] |= {"remove": _IDS} | ({"examples": _IDS} if layer == "content" else {})
-        values = {"attribution": attribution, "runs": _runs(attribution.signature)} | _layer_view(case, attribution)
-        return self._ask(case, _prompt(f"patch_{layer}", case, **values), "patch", schema, accept) or sound[-1]
+        prompt = _prompt(f"patch_{layer}", case, attribution=attribution, **_about(case, attribution.signature))
+        return self._ask(case, prompt, "patch", schema, accept) or sound[-1]
 
     def _ask(self, case: Case, prompt: str, tool: str, schema: dict[str, Any], accept: Any) -> Any:
         reply = self.adviser.request(prompt, tool, schema, accept)
@@ -93,9 +94,12 @@ def _prompt(name: str, case: Case, **values: Any) -> str:
     return render(name, lessons=case.lessons[-MAX_LESSONS:], **facts, **values)
 
 
-def _runs(signature: Signature) -> list[dict[str, Any]]:
-    """The first few with the tools' replies, which show what the agent was told."""
-    return [symptoms.run_view(o, 1500 if n < 2 else 0) for n, o in enumerate(signature.outcomes[:MAX_RUNS])]
+def _about(case: Case, signature: Signature) -> dict[str, Any]:
+    """The first few runs come with the tools' replies, which show what the agent was told."""
+    shown = enumerate(signature.outcomes[:MAX_RUNS])
+    runs = [symptoms.run_view(outcome, REPLY_LENGTH * (number < WITH_REPLIES)) for number, outcome in shown]
+    live = [] if runs else symptoms.live_digest(case)
+    return {"signature": signature, "runs": runs, "live": live} | standing(case, signature)
 
 
 def _examples(case: Case, ids: Iterable[str]) -> Iterable[Node]:
@@ -105,29 +109,6 @@ def _examples(case: Case, ids: Iterable[str]) -> Iterable[Node]:
         if id not in questions:
             raise EvoError(f"`{id}` is no question with accepted SQL.", suggest(id, questions))
         yield questions[id].as_example()
-
-
-def _layer_view(case: Case, attribution: Attribution) -> dict[str, Any]:
-    """The tables in play, and what the layer already holds of them."""
-    graph, ontology, outcomes = case.served.graph, case.revision.ontology, attribution.signature.outcomes
-    queries = [(o.question.source, sql) for o in outcomes for sql in (o.question.sql, o.trajectory.sql)]
-    used = [table for source, sql in queries if source and sql for table in usage(sql, graph.catalog(source)).tables]
-    tables = list(dict.fromkeys(used or graph.table_terms))[:MAX_TABLES]
-    mappings = [m for m in graph.mappings.values() if m.expression and graph.table_of(m) in tables]
-    rules = [rule for mapping in mappings for rule in graph.constraints_of(mapping.term)]
-    general = [rule for rule in graph.constraints.values() if not rule.applies_to]
-    links = [relation for relation in graph.relations.values() if not relation.join]
-    nodes: dict[Layer, list[Node]] = {
-        "content": [*general, *(n for m in mappings for n in (graph.terms[m.term], m)), *rules],
-        "schema": [*ontology.all(RelationType).values(), *ontology.all(Field).values()],
-        "tools": [*ontology.all(Description).values(), *ontology.all(SavedQuery).values()],
-    }
-    return {
-        "tables": outline(case.served, tables),
-        "nodes": as_yaml(list({node.id: node for node in nodes[attribution.layer]}.values())[:MAX_NODES]),
-        "relations": as_yaml([*links[:MAX_NODES]]),
-        "settings": [(name, ontology.setting(name), meaning) for name, (_, meaning) in SETTINGS.items()],
-    }
 
 
 def _fit_to_commit(case: Case, text: str) -> str:

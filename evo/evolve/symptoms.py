@@ -63,11 +63,10 @@ def live_digest(case: Case) -> list[str]:
             session.append([call]) if call.get("tool") == "browse" else session[-1].append(call)
     found: Counter[str] = Counter()
     for stretch in (stretch for session in stretches.values() for stretch in session if stretch):
-        asked = _cut(str(stretch[0]["arguments"].get("query", "")), 200)
-        if not (words := _words(asked)) or any(
-            len(words & q) >= SAME_QUESTION * len(words | q) or q <= words for q in held_out
-        ):
+        words = _words(whole := str(stretch[0]["arguments"].get("query", "")))
+        if not words or any(len(words & q) >= SAME_QUESTION * len(words | q) or q <= words for q in held_out):
             continue
+        asked = _cut(whole, 200)
         found.update([f"browse found nothing for: {asked}"] * (stretch[0].get("hits") == 0))
         found.update([f"{len(stretch)} calls were spent on: {asked}"] * (len(stretch) >= DETOUR_CALLS))
         found.update(f"{c.get('tool')} failed: {_cut(str(c.get('text')), 200)}" for c in stretch if c.get("is_error"))
@@ -80,4 +79,6 @@ def _words(text: str) -> frozenset[str]:
 
 
 def _cut(text: str, length: int) -> str:
-    return text if len(text) <= length else f"{text[:length]}…" * bool(length)
+    """In the middle, since a reply ends on its conventions and warnings."""
+    half = length // 2
+    return text if len(text) <= length else f"{text[:half]} … {text[-half:]}" * bool(length)
