@@ -6,12 +6,12 @@ from dataclasses import asdict, dataclass
 
 from evo.agents import provider
 from evo.agents.meter import Meter
-from evo.agents.provider import Completion, Message, PassingError
+from evo.agents.provider import Completion, Message, PassingError, SlowError
 from evo.agents.replay import Replay, digest
 from evo.errors import PausedError
 
 BACK_OFF = (1, 2, 4, 8, 16, 32)  # Seconds before each retry. Together they outlast a limit per minute.
-LONGEST_WAIT = 120
+LONGEST_WAIT, MOST_TIMEOUTS = 120, 2
 
 
 @dataclass(frozen=True)
@@ -38,13 +38,13 @@ class Client:
         return completion
 
     def _send(self, messages: list[Message], tools: list[Message]) -> Completion:
-        waits = iter(BACK_OFF)
+        waits, timeouts = iter(BACK_OFF), 0
         while True:
             try:  # litellm edits what it is given.
                 return provider.send(self.model, self.api_base, deepcopy(messages), deepcopy(tools), self.seconds)
             except PassingError as error:
-                usual = next(waits, None)
-                if usual is None or (error.wait or 0) > LONGEST_WAIT:
+                usual, timeouts = next(waits, None), timeouts + isinstance(error, SlowError)
+                if usual is None or timeouts == MOST_TIMEOUTS or (error.wait or 0) > LONGEST_WAIT:
                     check = "Check --api-base, or run" if self.api_base else "Run"
                     fix = f"{check} again once it is back: no paid call is lost."
                     raise PausedError(f"`{self.model}` is not answering: {error}.", fix) from None

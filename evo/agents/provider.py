@@ -41,6 +41,10 @@ class PassingError(Exception):
         self.wait = wait
 
 
+class SlowError(PassingError):
+    """No reply came in time. The provider may bill it all the same."""
+
+
 def send(model: str, api_base: str | None, messages: list[Message], tools: list[Message], seconds: float) -> Completion:
     litellm = _litellm()
     options: dict[str, Any] = {"api_base": api_base, "timeout": seconds, "max_retries": 0}
@@ -55,7 +59,7 @@ def send(model: str, api_base: str | None, messages: list[Message], tools: list[
     except litellm.ContentPolicyViolationError:
         return Completion(failure="The provider's content filter refused the request.")
     except litellm.Timeout:
-        raise PassingError(f"no reply within `budget.call_seconds`, {seconds:g} s") from None
+        raise SlowError(f"no reply within `budget.call_seconds`, {seconds:g} s") from None
     except Exception as error:  # litellm's errors share no root of its own.
         raise _explain(error, model, api_base) from None
     message = {key: said[key] for key in _KEPT if said.get(key)}

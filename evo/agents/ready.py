@@ -16,7 +16,10 @@ _CODEX_SETTINGS = (
     'mcp_servers.evo.default_tools_approval_mode="approve"',
     'web_search="disabled"',
     *(f"features.{name}=false" for name in ("shell_tool", "unified_exec", "view_image", "apps", "plugins")),
-    *(f"features.{name}=false" for name in ("multi_agent", "browser_use", "computer_use")),
+    *(f"features.{name}=false" for name in ("multi_agent", "browser_use", "computer_use", "image_generation")),
+    *(f"features.{name}=false" for name in ("goals", "sleep_tool", "hooks")),
+    "agents.enabled=false",
+    "features.unbounded_connection_retries=false",  # Else an outage would run into the time limit, and score 0.
 )
 _CODEX = (
     *("codex", "exec", "--ephemeral", "--ignore-user-config", "--skip-git-repo-check", "--sandbox", "read-only"),

@@ -14,5 +14,5 @@ def definition(name: str, description: str, parameters: dict[str, Any]) -> types
 
 def result(reply: Reply) -> types.CallToolResult:
     content: list[Any] = [types.TextContent(type="text", text=reply.text)]
-    structured = None if reply.is_error else reply.data
+    structured = reply.data if reply.data and not reply.is_error else None  # Some clients show it in the text's place.
     return types.CallToolResult(content=content, structured_content=structured, is_error=reply.is_error)

@@ -38,7 +38,7 @@ class Budget:
 
     turns: int = 20
     tokens: int = 200_000
-    call_seconds: float = 180
+    call_seconds: float = 600
     parallel: int = 4
 
 

@@ -152,6 +152,7 @@ def test_a_call_has_a_time_limit(home):
     slow = ScriptedModel(lambda request: time.sleep(0.5) or ANSWER)
     with slow as model, pytest.raises(PausedError, match="call_seconds"):
         answer(home, model, call_seconds=0.05)
+    assert len(model.requests) <= 2
 
 
 @pytest.mark.parametrize(
