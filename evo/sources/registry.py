@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
@@ -30,7 +31,9 @@ def describe(argument: str, root: Path) -> tuple[str, SourceConfig, list[str]]:
             raise EvoError("A source is neither a file nor a URL.", "Write ENGINE://USER:${PASSWORD}@HOST/DATABASE.")
         raise EvoError("No such file or folder.", "Check the path.", file=where)
     stored = path.relative_to(root) if path.is_relative_to(root) else path
-    return name or path.stem, SourceConfig(path=stored.as_posix()), []
+    left = [str(Path(where, file.name)) for file in files.databases_in(path)] if path.is_dir() else []
+    notes = [f"A folder leaves out its databases. To add them: evo init {shlex.join(left)}"] if left else []
+    return name or Path(os.path.normpath(path)).stem, SourceConfig(path=stored.as_posix()), notes
 
 
 class Sources(Mapping[str, "Source"]):

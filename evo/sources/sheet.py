@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator
+from itertools import chain, dropwhile, groupby, islice, takewhile
 from pathlib import Path
 
 from evo.errors import EvoError
@@ -12,8 +12,10 @@ Row = tuple[int, list[str]]  # The line that it starts on, and its cells.
 
 _HEAD_ROWS = 200
 _MAX_NOTES = 30
+_BLOCK_ROWS = 12  # Enough rows after a gap to tell whether they are a table.
 _NUMBER = re.compile(r"[-+−($€£¥ ]*\d[\d.,'\s]*[)%$€£ ]*")
 _FIGURE = re.compile(r"[\W_]*\d[\W\dTZ]*")  # A number, a date or a time.
+_YEAR = re.compile(r"(19|20)\d\d")
 _UNIT = re.compile(r"\(\D+\)|\[\D+\]|[%$€£¥]|°[CF]|USD|EUR|GBP|CHF|kg|km|pcs|units")
 _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totale|totaal|合计|合計):?", re.IGNORECASE)
 
@@ -33,7 +35,10 @@ class Sheet:
         self.names = _distinct([""] * len(header) if headless else header)
         first = start + (not headless) + (not headless and _is_units(grid[start + 1 :]))
         self._file, self._above, self._sample = file, grid[:first], grid[first:]
-        self._rest = chain(head[used[first - 1] + 1 :] if used and first else head, rows)
+        self._rest = self._one_table(chain(head[used[first - 1] + 1 :] if used and first else head, rows))
+        for _, block in groupby(head[: used[start]] if used else (), key=_is_empty):
+            if _heads_figures(_untitled(block)):
+                raise self._second_table(head[used[start]][0])
 
     def rows(self) -> Iterator[Row]:
         """The rows of data, each as wide as the header."""
@@ -53,6 +58,26 @@ class Sheet:
                 held = []
             held.append(row)
         yield from self._fitted(self._without_ending(held))
+
+    def _one_table(self, rows: Iterator[Row]) -> Iterator[Row]:
+        """The same rows. Another table below a gap would be taken for more of them, or be dropped as notes."""
+        shapes: set[tuple[int, tuple[int, ...]]] = set()
+        headers = {_squeezed(cells) for cells in self._above}
+        for empty, block in groupby(rows, key=_is_empty):
+            opening = [] if empty else list(islice(block, _BLOCK_ROWS if shapes else _HEAD_ROWS))
+            below = _untitled(opening)
+            if not shapes:
+                shapes = {(len(cells), _figures(cells)) for _, cells in opening}
+            elif len(below) > 1 and _squeezed(below[0][1]) not in headers:
+                known = [(len(cells), _figures(cells)) in shapes for _, cells in below]
+                labels = len(below) > 2 and not _figures(below[0][1]) and not any(known)
+                if (_heads_figures(below) and not (known[0] and known[1])) or labels:
+                    raise self._second_table(below[0][0])
+            yield from chain(opening, block)  # noqa: B031
+
+    def _second_table(self, line: int) -> EvoError:
+        fix = "Give each table a sheet or a file of its own. If they are one table, delete what parts them."
+        return EvoError("A second table starts here, below the first.", fix, file=self._file, line=line)
 
     def _fitted(self, rows: list[Row]) -> Iterator[Row]:
         width = len(self.names)
@@ -84,11 +109,28 @@ def has_cell(cells: list[str], text: str) -> bool:
 def starts_with_data(rows: list[list[str]]) -> bool:
     """Whether the first row has figures just where the second has, and so is no header. Years may name columns."""
     shapes = [[(bool(_NUMBER.fullmatch(c)), bool(_FIGURE.fullmatch(c))) for c in cells] for cells in rows[:2]]
-    return (
-        len(shapes) == 2
-        and shapes[0] == shapes[1]
-        and any(_FIGURE.fullmatch(cell) and not re.fullmatch(r"(19|20)\d\d", cell) for cell in rows[0])
-    )
+    return len(shapes) == 2 and shapes[0] == shapes[1] and bool(_figures(rows[0]))
+
+
+def _figures(cells: list[str]) -> tuple[int, ...]:
+    """The positions of numbers, dates and times, which no header holds."""
+    return tuple(n for n, cell in enumerate(cells) if _FIGURE.fullmatch(cell) and not _YEAR.fullmatch(cell))
+
+
+def _heads_figures(rows: list[Row]) -> bool:
+    """Whether these are labels over a column of figures, and more than a name and its value on two lines."""
+    if len(rows) < 2 or _figures(rows[0][1]) or _filled(rows[0][1]) * (len(rows) - 1) < 3:
+        return False
+    return bool(set.intersection(*(set(_figures(cells)) for _, cells in rows[1:])))
+
+
+def _untitled(block: Iterable[Row]) -> list[Row]:
+    """The rows that fill several cells, from the first to the last in a run."""
+    return list(takewhile(lambda row: _filled(row[1]) > 1, dropwhile(lambda row: _filled(row[1]) < 2, block)))
+
+
+def _is_empty(row: Row) -> bool:
+    return not "".join(row[1]).strip()
 
 
 def _header(rows: list[list[str]], after_gap: list[bool]) -> int:

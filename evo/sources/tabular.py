@@ -1,6 +1,5 @@
 """Text and rows of cells from files as people save them. Data, workloads and glossaries all come through here."""
 
-import codecs
 import csv
 import datetime
 import io
@@ -16,6 +15,7 @@ from evo.sources.sheet import Row, Sheet, has_cell, starts_with_data
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 MAX_ROW_BYTES = 16_000_000
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _DELIMITERS = "\t;|,"
 _NO_DELIMITER = "\x1f"
 _SAMPLE_LINES = 200
@@ -23,13 +23,14 @@ _SAMPLE_LINES = 200
 csv.field_size_limit(MAX_ROW_BYTES)
 
 
-def encoding_of(raw: bytes, file: object, fix: str = "Save it as UTF-8.") -> str:
+def encoding_of(raw: bytes, file: object) -> str:
+    """Nearly all UTF-8 is also valid Windows-1252, and seldom the reverse. So the order decides, and not the score."""
     import charset_normalizer
 
-    best = charset_normalizer.from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if best is None:
-        raise EvoError("Its encoding is unknown.", fix, file=file)
-    return codecs.lookup(best.encoding).name
+    fitting = charset_normalizer.from_bytes(raw, cp_isolation=_ENCODINGS, threshold=0.5)
+    if not fitting:
+        raise EvoError("Its encoding is unknown.", "Save it as UTF-8.", file=file)
+    return min((match.encoding for match in fitting), key=lambda name: name == "cp1252")
 
 
 def read_text(raw: bytes, file: object) -> str:

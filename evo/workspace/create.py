@@ -101,7 +101,7 @@ def _count_tables(workspace: Workspace, revision: Revision, named: set[str], not
             notes.append(f"The source `{name}` cannot be reached: {error}")
         if tables.get(name) == 0:
             fix = "Check that it is the right one, and what --include and --exclude leave."
-            raise EvoError(f"The source `{name}` is empty: it has no tables.", fix)
+            raise EvoError(f"The source `{name}` is empty: it has no tables.", " ".join([fix, *notes]))
     return tables
 
 

@@ -1,10 +1,13 @@
 import gzip
+import io
+import zipfile
 from datetime import UTC, date, datetime
 
 import openpyxl
 import pytest
+import xlwt
 from flat_files import names, opened, saved
-from support import evo, run
+from support import database, evo, run
 
 from evo.errors import UnreachableError
 
@@ -130,6 +133,54 @@ def test_an_ambiguous_value_names_its_line_and_the_setting_that_settles_it(tmp_p
     assert read(tmp_path, content, **setting).rows == [(value, "x")]
 
 
+STACKED = {
+    "narrower": (CLEAN + "\nregion,rate\nNorth,0.2\nSouth,0.1\n", 6),
+    "as wide, under a title": (CLEAN + ",,,\nReturns,,,\nwho,why,when,sum\nShop,late,2024-04-01,5\n", 7),
+    "wider and longer": ("land,rate\nDE,19\nFR,20\n\n" + CLEAN, 5),
+    "only text": (CLEAN + "\ncode,meaning,,\nP,paid,,\nX,cancelled,,\n", 6),
+    "far down": (HEADER + BODY * 100 + "\nregion,2023,2024\nNorth,1,2\n", 303),
+}
+
+
+@pytest.mark.parametrize("how", STACKED)
+def test_a_second_table_in_a_sheet_is_refused_with_its_line(tmp_path, how):
+    content, line = STACKED[how]
+    with pytest.raises(UnreachableError, match=f"t.csv:{line}: A second table"):
+        read(tmp_path, content)
+
+
+@pytest.mark.parametrize(
+    ("content", "count"),
+    [
+        (CLEAN + "\n" + CLEAN, 6),
+        (CLEAN + "\n" + BODY, 6),
+        ("Account,Current\nOpened,2020-01-01\nCurrency,EUR\n\n" + CLEAN, 3),
+        ("who,n\na,1\nb,none\n\nc,none\nd,2\ne,3\n", 5),
+        ("term,meaning\na,b\n\nc,d\ne,f\ng,h\n", 4),
+    ],
+)
+def test_a_gap_alone_makes_no_second_table(tmp_path, content, count):
+    assert len(read(tmp_path, content).rows) == count
+
+
+def test_excels_day_counts_are_dates_only_under_a_dates_name(tmp_path):
+    content = "order_date,createdDate,paid_at,date_key,year_to_date,day\n45335,45335,45335.75,45335,45335,13\n"
+    day = date(2024, 2, 13)
+    assert read(tmp_path, content).rows == [(day, day, datetime(2024, 2, 13, 18), 45335, 45335, 13)]
+
+
+def test_a_short_file_in_utf_8_is_never_taken_for_windows_1252(tmp_path):
+    assert read(tmp_path, "city;n\nTromsø;1\n€5;2\n").rows == [("Tromsø", 1), ("€5", 2)]
+
+
+def test_init_says_how_to_add_the_databases_that_a_folder_leaves_out(tmp_path):
+    database(tmp_path / "my shop.sqlite", "CREATE TABLE t (id)")
+    assert "evo init 'my shop.sqlite'" in evo(tmp_path, "init", ".", code=2)["error"]
+    saved(tmp_path, "sales.csv", CLEAN)
+    created = evo(tmp_path, "init", ".")
+    assert created["sources"][0]["tables"] == 1 and "evo init 'my shop.sqlite'" in created["notes"][0]
+
+
 def test_other_columns_settle_what_one_leaves_open(tmp_path):
     rows = read(tmp_path, "a;b;c;d\n1.234;2,5;01/02/2024;13/02/2024\n").rows
     assert rows == [(1234, 2.5, date(2024, 2, 1), date(2024, 2, 13))]
@@ -149,6 +200,8 @@ def test_the_encoding_setting(tmp_path):
     for wrong in ("utf-8", "no-such"):
         with pytest.raises(UnreachableError, match="Set `encoding`"):
             read(tmp_path, "a\nŁódź\n".encode("cp1250"), encoding=wrong)
+    with pytest.raises(UnreachableError, match=r"unknown\. Set `encoding` under the source `s` in evo\.yaml"):
+        read(tmp_path, "a\nŤ\n".encode("cp1250"))
 
 
 @pytest.mark.parametrize(
@@ -208,6 +261,32 @@ def test_each_visible_sheet_of_a_workbook_is_a_table(tmp_path):
     assert source.query('SELECT * FROM "Sales 2024"').rows == ROWS
     assert source.query("SELECT * FROM rates").rows == [(1.234, 2.5)]
     assert names(opened(tmp_path / "data")) == ["book_Sales 2024", "book_rates"]
+
+
+def test_an_open_document_sheet(tmp_path):
+    def cell(value):
+        if isinstance(value, str):
+            return f'<table:table-cell office:value-type="string"><text:p>{value}</text:p></table:table-cell>'
+        kind, attribute = ("float", "value") if isinstance(value, float) else ("date", "date-value")
+        return f'<table:table-cell office:value-type="{kind}" office:{attribute}="{value}"/>'
+
+    lines = (HEADER.strip().split(","), *ROWS)
+    rows = "".join(f"<table:table-row>{''.join(map(cell, line))}</table:table-row>" for line in lines)
+    with zipfile.ZipFile(raw := io.BytesIO(), "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        book.writestr("content.xml", f'<table:table table:name="sales">{rows}</table:table>')
+    assert read(tmp_path, raw.getvalue(), "t.ods").rows == ROWS
+
+
+def test_an_excel_97_workbook(tmp_path):
+    sheet = (book := xlwt.Workbook()).add_sheet("sales")
+    for row, line in enumerate((HEADER.strip().split(","), *ROWS)):
+        for column, value in enumerate(line):
+            shown = "D-MMM-YY" if isinstance(value, date) else "General"
+            sheet.write(row, column, value, xlwt.easyxf(num_format_str=shown))
+    book.save(raw := io.BytesIO())
+    assert read(tmp_path, raw.getvalue(), "t.xls").rows == ROWS
 
 
 RECORD = '{"id": 1, "zip": "01234", "on": "01/02/2024", "buyer": {"at": {"city": "Málaga"}}, "items": [{"n": 2}]}'

@@ -1,10 +1,10 @@
 """Sources that are a file or a folder."""
 
 from evo.errors import UnreachableError
-from evo.sources.files.layout import discover, entries, is_sqlite
+from evo.sources.files.layout import databases_in, discover, entries, is_sqlite
 from evo.sources.protocol import Engine, Location
 
-__all__ = ["dialect", "discover", "engine", "has_documents"]
+__all__ = ["databases_in", "dialect", "discover", "engine", "has_documents"]
 
 
 def dialect(location: Location) -> str:

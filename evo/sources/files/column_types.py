@@ -18,6 +18,12 @@ _CURRENCY = r"[$€£¥₹]|\b(?:USD|EUR|GBP|CHF)\b"
 _GAP = "[ \u00a0\u202f]"
 _CLOCK = r"(?:,? +(?:at )?|T)(\d\d?:\d\d(?::\d\d(?:\.\d+)?)? ?(?:[AaPp][Mm])?)"
 _CLOCKS = ["%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M%p", "%I:%M:%S%p"]
+# `date_key` and `days` hold other numbers, and `year_to_date` an amount.
+_DATE_NAME = re.compile(
+    r"(?i:(?<!to[\W_])(?<![a-z])(date|datetime|timestamp|fecha)$|datum$|^day$|^date[\W_]of[\W_]|[\W_]at$|ed[\W_]on$)"
+    r"|[a-z](?<!To)Date$"
+)
+_SERIALS = (25569, 54789)  # 1970 to 2050.
 _CHOICES = {"dmy": "day first", "mdy": "month first", "ymd": "year first", ".": "a point", ",": "a comma"}
 
 
@@ -52,7 +58,8 @@ def typed_columns(db: duckdb.DuckDBPyConnection, sheet: Sheet, spelling: Spellin
         if position in sheet.unnamed and not db.execute(f"FROM cells WHERE {column} IS NOT NULL LIMIT 1").fetchall():
             continue
         reading = _settle(db, column, name, found, shown, spelling) if found else None
-        value = f"CASE WHEN {_present(column)} THEN {_narrowed(db, column, reading)} END" if reading else column
+        typed = reading and (_from_serials(db, column, name, reading) or _narrowed(db, column, reading))
+        value = f"CASE WHEN {_present(column)} THEN {typed} END" if typed else column
         yield f"{value} AS {identifier(name)}"
 
 
@@ -118,6 +125,19 @@ def _settle(
         file=spelling.file,
         line=line,
     )
+
+
+def _from_serials(db: duckdb.DuckDBPyConnection, column: str, name: str, reading: Reading) -> str:
+    """Excel's count of days as a date, where the name says that it is one and every value could be."""
+    if not _DATE_NAME.search(name) or not (reading.setting == "decimal" or "BIGINT" in reading.sql):
+        return ""
+    days = reading.of(column)
+    facts = f"SELECT min({days}), max({days}), bool_and({days} % 1 = 0) FROM cells WHERE {_present(column)}"
+    [(first, last, whole)] = db.execute(facts).fetchall()
+    if not _SERIALS[0] <= first <= last <= _SERIALS[1]:
+        return ""
+    moment = f"TIMESTAMP '1899-12-30' + to_seconds(round({days} * 86400))"
+    return f"CAST({moment} AS DATE)" if whole else moment
 
 
 def _narrowed(db: duckdb.DuckDBPyConnection, column: str, reading: Reading) -> str:

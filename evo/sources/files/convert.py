@@ -24,6 +24,7 @@ from evo.sources.tabular import MAX_ROW_BYTES, delimited_rows, encoding_of, work
 MAX_COLUMNS = 2000
 MAX_WHOLE_BYTES = 200_000_000  # Workbooks and documents are read into memory.
 _CHUNK = 1 << 20
+_ENCODING_SAMPLE = 32_000_000  # Bytes, so that a large file is never held in memory.
 _BATCH = 50  # DuckDB needs megabytes for each column that it converts at once.
 
 
@@ -55,7 +56,10 @@ def _delimited(db: duckdb.DuckDBPyConnection, location: Location, entry: Entry, 
 def _workbook(db: duckdb.DuckDBPyConnection, location: Location, entry: Entry, scratch: Path) -> Queries:
     file = entry.files[0]
     for name, rows in workbook_rows(file.read_bytes(), file).items():
-        yield from _sheet(db, name, rows, Spelling(location, file, commas=False), scratch)
+        try:
+            yield from _sheet(db, name, rows, Spelling(location, file, commas=False), scratch)
+        except EvoError as error:
+            raise type(error)(f"Sheet `{name}`: {error.cause}", error.fix, file=file, line=error.line) from None
 
 
 def _sheet(db: duckdb.DuckDBPyConnection, name: str, rows: Iterator[Row], spelling: Spelling, scratch: Path) -> Queries:
@@ -154,10 +158,10 @@ def _with_leaves(db: duckdb.DuckDBPyConnection, query: str) -> str:
 
 @contextmanager
 def _opened(location: Location, file: Path) -> Iterator[io.TextIOWrapper]:
-    fix = f"Set `encoding` under the source `{location.name}` in evo.yaml, such as `encoding: cp1250`."
+    fix = f"Set `encoding` under the source `{location.name}` in evo.yaml, such as `encoding: cp1252` or `utf-16`."
     with gzip.open(file) if file.suffix.lower() == ".gz" else file.open("rb") as raw:
         try:
-            encoding = location.config.encoding or encoding_of(_telling_part(raw), file)
+            encoding = location.config.encoding or encoding_of(b"".join(raw.readlines(_ENCODING_SAMPLE)), file)
             raw.seek(0)
             lines = io.TextIOWrapper(raw, encoding, newline="")
         except (EvoError, LookupError):
@@ -166,10 +170,3 @@ def _opened(location: Location, file: Path) -> Iterator[io.TextIOWrapper]:
             yield lines
         except UnicodeError:
             raise UnsettledError(f"Its encoding is not {encoding} throughout.", fix, file=file) from None
-
-
-def _telling_part(raw: io.BufferedIOBase) -> bytes:
-    """Whole lines from the first stretch that is not plain ASCII, so that a large file is never held in memory."""
-    while (chunk := raw.read(_CHUNK)) and chunk.isascii() and b"\0" not in chunk:
-        pass
-    return chunk if b"\0" in chunk else chunk + raw.readline(_CHUNK)

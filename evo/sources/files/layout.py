@@ -64,6 +64,11 @@ def discover(folder: Path) -> list[Path]:
     return [path for path in files if _named_kind(path) not in (None, "document") and not _belongs_to_project(path)]
 
 
+def databases_in(folder: Path) -> list[Path]:
+    """Those that a folder, as a source, leaves out."""
+    return [path for path in discover(folder) if _named_kind(path) in ("sqlite", "duckdb")]
+
+
 def entries(location: Location) -> list[Entry]:
     path = location.path.absolute()
     if not path.exists():
