@@ -39,8 +39,8 @@ def document_nodes(source: Source, info: TableInfo) -> list[tuple[tuple[str, ...
     for document, passage, text in listed.rows:
         if not _is_personal(f"{document} / {passage}"):
             id = _free_id(source, document, passage, taken)
-            opening = _opening(text) if quotable else ""
-            found.setdefault(document, []).extend(_passage_nodes(id, source, document, passage, opening))
+            nodes = _passage_nodes(id, source, document, passage, text if quotable else "")
+            found.setdefault(document, []).extend(nodes)
     return [((source.name, info.table.name, document), nodes) for document, nodes in found.items()]
 
 
@@ -54,17 +54,22 @@ def _free_id(source: Source, document: str, passage: str, taken: set[str]) -> st
     return id
 
 
-def _passage_nodes(id: str, source: Source, document: str, passage: str, opening: str) -> Iterator[Node]:
+def _passage_nodes(id: str, source: Source, document: str, passage: str, text: str) -> Iterator[Node]:
+    """The opening is quoted. The rest is watched by a digest, which keeps the document itself out of git."""
+    opening = _opening(text)
+    backing = (f"{id}:quote", f"{id}:digest") if text else (f"{id}:quote",)
     yield Term(id=id, kind="concept", name=passage.split(SEPARATOR)[-1], definition=_without_markup(opening))
-    yield Mapping(
-        id=f"{id}:passage", term=id, source=source.name, document=document, passage=passage, evidence=(f"{id}:quote",)
-    )
+    yield Mapping(id=f"{id}:passage", term=id, source=source.name, document=document, passage=passage, evidence=backing)
     yield Evidence(
         id=f"{id}:quote",
         source=source.name,
         query=passage_query("text" if opening else "passage", document, passage),
         expect=Expect(quote=opening) if opening else Expect(contains=(passage,)),
     )
+    if text:
+        digest = hashlib.sha256(re.sub(r"[ \t\n]+", " ", text).encode()).hexdigest()[:8]
+        query = passage_query(r"left(sha256(regexp_replace(text, '[ \t\n]+', ' ', 'g')), 8)", document, passage)
+        yield Evidence(id=f"{id}:digest", source=source.name, query=query, expect=Expect(contains=(digest,)))
 
 
 def _opening(text: str) -> str:

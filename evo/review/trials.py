@@ -79,9 +79,11 @@ class Trials:
 
     def _broken(self, node: Evidence, result: ClaimResult) -> Fault:
         citing, about = self.graph.ontology.referrers.get(node.id, ()), self._about(node)
-        quoting = (self._lost_passage(other) for other in citing if isinstance(other, Mapping) and other.document)
-        if lost := next(filter(None, quoting), None):
+        passages = [other for other in citing if isinstance(other, Mapping) and other.document]
+        if lost := next(filter(None, map(self._lost_passage, passages)), None):
             return lost
+        if passages and result.rule == "contains":
+            return self._reworded(passages[0])
         if result.rule == "runs":
             return self._fails(node, result.problem.removeprefix("Its query fails: "))
         if empty := next(filter(self._is_empty, self.graph.usage(node).tables), None):
@@ -101,6 +103,14 @@ class Trials:
         # An oddity that has been cleaned away breaks no answer.
         remark = bool(citing) and all(isinstance(other, Constraint) and other.kind == "observation" for other in citing)
         return Fault("warning" if remark else "error", rule, cause, _OR_ACCEPT)
+
+    def _reworded(self, mapping: Mapping) -> Fault:
+        """If a quoted sentence has changed too, that is the one finding."""
+        cited = (self.graph.evidence.get(id) for id in mapping.evidence)
+        quotes = (self.test(evidence) for evidence in cited if evidence and evidence.expect.quote)
+        cause = f"The passage `{mapping.passage}` of `{mapping.document}` has changed."
+        fix = "Check the rules that were drawn from it, and run `evo probe`."
+        return next(filter(None, quotes), Fault("warning", "passage_changed", cause, fix))
 
     def _gone(self, node: Evidence, result: ClaimResult) -> str:
         """A code that came as another went is likely its new spelling."""

@@ -121,8 +121,19 @@ def test_one_question_uses_a_table_and_a_document(folder):
 
 def test_check_notices_a_changed_sentence_and_probe_takes_it_up(folder):
     saved(folder.parent, "shop/hand book/policy.md", POLICY.replace("30 days", "14 days"))
-    errors = [finding for finding in evo(folder, "check", code=1)["findings"] if finding["severity"] == "error"]
+    errors = evo(folder, "check", code=1)["findings"]
     assert [finding["node"] for finding in errors] == ["shop.hand_book/policy_md#policy.refunds:quote"]
+    evo(folder, "probe")
+    assert evo(folder, "check")["findings"] == []
+
+
+def test_check_warns_of_a_change_below_the_quote_but_not_of_new_line_breaks(folder):
+    saved(folder.parent, "shop/hand book/policy.md", POLICY.replace("a voucher", "a\nvoucher"))
+    assert evo(folder, "check")["findings"] == []
+    saved(folder.parent, "shop/hand book/policy.md", POLICY.replace("a voucher", "nothing"))
+    [finding] = evo(folder, "check")["findings"]
+    assert (finding["severity"], finding["rule"]) == ("warning", "passage_changed")
+    assert "Policy > Refunds" in finding["message"]
     evo(folder, "probe")
     assert evo(folder, "check")["findings"] == []
 
