@@ -93,7 +93,7 @@ def _tested(edit: Edit, ontology: Ontology, sources: Sources) -> tuple[Edit, str
     for table, select, where in _trials(node, ontology, sources):
         source = sources[table.source]
         try:
-            source.query(f"SELECT {select}\nFROM {quote_table(table, source.dialect)} {where} LIMIT 1", 1)
+            source.query(f"SELECT {select}\nFROM {quote_table(table, source.dialect)} {where} LIMIT 0", 1)
         except QueryError as error:
             return edit, f"Its SQL does not run on {table}: {error.cause}"
     return edit, ""

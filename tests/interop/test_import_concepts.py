@@ -123,3 +123,27 @@ def test_a_workspace_of_the_papers_code(tmp_path):
     assert found["net_sales:mapping"].column == "amount" and found["net_sales:association.shop.customers"].evidence
     assert "made-up" not in repr(found) and "Filter: paid" in repr(found) and "bare" in found
     evo(folder, "check")
+
+
+def test_the_papers_older_fields_are_read_and_what_it_retired_is_not(tmp_path):
+    retired = {"lifecycle": {"state": "deprecated"}}
+    lists = {
+        "terms": [{"id": "t1", "label": "Sale", "evidence": {"source_refs": ["e1"]}}, {"id": "t2"} | retired],
+        "mappings": [
+            {"id": "m1", "target_term": "t1", "table": "orders", "column": "amount, status", "filter": "paid"}
+            | {"validation": {"evidence": ["e1"]}},
+            {"id": "m2", "target_term": "t1", "table": "raw_orders"} | retired,
+        ],
+        "constraints": [{"id": "c1", "term_id": "t1", "type": "unit", "description": "In euros."}],
+        "evidence": [{"id": "e1", "query": "SELECT COUNT(*) FROM orders"}],
+    }
+    for name, entries in lists.items():
+        write(tmp_path, f"paper/{name}.json", json.dumps(entries))
+    folder = shop(tmp_path)
+    result, found = imported(folder, "evoontology", tmp_path / "paper"), nodes(folder)
+    assert refusals(result).keys() == {"term t2", "mapping m2"}
+    mappings = [node for node in found.values() if getattr(node, "term", "") == "sale"]
+    assert {mapping.column for mapping in mappings} == {"amount", "status"}
+    assert all("e1:runs" in node.evidence for node in (found["sale"], *mappings))
+    rules = {node.kind: node.statement for node in found.values() if getattr(node, "applies_to", ()) == ("sale",)}
+    assert rules == {"caveat": "Filter: paid", "unit": "In euros."}

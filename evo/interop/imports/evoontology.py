@@ -15,9 +15,17 @@ from evo.interop.intake import Intake
 from evo.interop.places import Refusal
 from evo.interop.reading import Record, listed, read_data, records, text, texts, within
 from evo.ontology.names import Column, Table, slug
-from evo.ontology.nodes import ConstraintKind, Evidence, Expect, Mapping, RelationType, Term, TermKind
+from evo.ontology.nodes import ConstraintKind, Evidence, Expect, RelationType, Term, TermKind
 
 _FILES = ("evidence", "terms", "mappings", "relations", "constraints")
+# Their loader also takes these other names for a field.
+_OTHER_NAMES = {
+    "terms": {"label": "name", "kind": "type"},
+    "mappings": {"target_term": "term_id", "filter": "semantic_filter"},
+    "relations": {"from_term": "source", "to_term": "target", "type": "relation_type"},
+    "constraints": {"term_id": "target", "type": "constraint_type"},
+}
+_SERVED = ("", "active", "validated")
 _PROSE = {"semantic_filter": "Filter", "aggregation_semantics": "Aggregation", "grain": "Grain"}
 
 
@@ -27,12 +35,27 @@ def read(path: Path, intake: Intake) -> None:
         with within(file := folder / f"{name}.json"):
             data = read_data(file) if file.exists() else []
             lists[name] = records(data if isinstance(data, dict) and name in data else {name: data}, name)
-    reader = _Reader(intake, lists["mappings"])
+        for entry in lists[name]:
+            entry |= {
+                new: entry.get(new) or entry[old] for old, new in _OTHER_NAMES.get(name, {}).items() if old in entry
+            }
+    reader = _Reader(intake, [mapping for mapping in lists["mappings"] if _state(mapping) in _SERVED])
     steps = (reader.evidence, reader.term, reader.mapping, reader.relation, reader.constraint)
     for name, step in zip(_FILES, steps):
         for entry in lists[name]:
             with within(folder / f"{name}.json"), intake.item(f"{step.__name__} {text(entry, 'id')}"):
+                if _state(entry) not in _SERVED:
+                    raise Refusal(f"Its state there is `{_state(entry)}`, so it was not served.")
                 step(entry)
+
+
+def _state(entry: Record) -> str:
+    return text(_inner(entry, "lifecycle"), "state")
+
+
+def _inner(entry: Record, key: str) -> Record:
+    """A field that is sometimes prose or a list, and sometimes holds fields."""
+    return entry[key] if isinstance(entry.get(key), dict) else {}
 
 
 def _version(path: Path) -> Path:
@@ -93,7 +116,8 @@ class _Reader:
             and not text(mappings[0], "semantic_filter", "aggregation_semantics")
         ):
             with suppress(Refusal):
-                id = self._place(mappings[0]).id
+                place, *others = self._places(mappings[0])
+                id = "" if others else place.id
         # Their metrics say how to aggregate in words, so they are no SQL that `evo metric` could run.
         id = id or intake.term("concept" if kind in ("metric", "filter", "topic") else kind, name)
         scope = "; ".join(texts(entry, "scope"))
@@ -105,14 +129,15 @@ class _Reader:
         self._ids[theirs] = id
 
     def mapping(self, entry: Record) -> None:
-        intake, term, place = self._intake, self._ours(text(entry, "term_id")), self._place(entry)
-        built = intake.graph.mappings_of(place.id)
-        if not built:
-            raise Refusal(f"{place} is not served here.")
-        intake.confirm_backing(built[0])
-        if term != place.id:
-            mapping: Mapping = replace(built[0], id=intake.free_id(f"{term}:mapping"), term=term, extra={})
-            intake.put(replace(mapping, evidence=mapping.evidence[:1]))
+        intake, term = self._intake, self._ours(text(entry, "term_id"))
+        for place in self._places(entry):
+            built = intake.graph.mappings_of(place.id)
+            if not built:
+                raise Refusal(f"{place} is not served here.")
+            intake.confirm_backing(built[0])
+            if term != place.id:
+                id, evidence = intake.free_id(f"{term}:mapping"), (*built[0].evidence[:1], *self._cited(entry))
+                intake.put(replace(built[0], id=id, term=term, evidence=evidence, extra={}))
         if prose := [f"{label}: {said}" for key, label in _PROSE.items() if (said := text(entry, key))]:
             intake.rule("caveat", "\n".join(prose), [term])
         self._ids[text(entry, "id")] = term
@@ -149,11 +174,14 @@ class _Reader:
         pairs = [(min(a, b), max(a, b)) for a, b in sides if a and b]
         return pairs if len(pairs) == len(parts) and len({(a.table, b.table) for a, b in pairs}) == 1 else []
 
-    def _place(self, mapping: Record) -> Table | Column:
+    def _places(self, mapping: Record) -> list[Table | Column]:
+        """`column` may be empty, or list several."""
         places, name, named = self._intake.places, text(mapping, "table"), Path(text(mapping, "database_source")).stem
         in_source = [table for table in places.tables(name) if table.source == named]
         table = in_source[0] if len(in_source) == 1 else places.dotted(name)
-        return places.column(table, text(mapping, "column")) if text(mapping, "column") else table
+        said = text(mapping, "column")
+        names = [said] if places.columns(table, said) else filter(None, map(str.strip, said.split(",")))
+        return [*(places.column(table, name) for name in names)] or [table]
 
     def _ours(self, theirs: str) -> str:
         if not isinstance(self._intake.get(self._ids.get(theirs, "")), Term):
@@ -161,5 +189,7 @@ class _Reader:
         return self._ids[theirs]
 
     def _cited(self, entry: Record) -> tuple[str, ...]:
-        ids = (self._ids.get(str(theirs), "") for theirs in listed(entry, "evidence") + listed(entry, "evidence_refs"))
+        cited = [*listed(entry, "evidence"), *listed(entry, "evidence_refs")]
+        cited += [*listed(_inner(entry, "evidence"), "source_refs"), *listed(_inner(entry, "validation"), "evidence")]
+        ids = (self._ids.get(str(theirs), "") for theirs in cited)
         return tuple(id for id in ids if isinstance(self._intake.get(id), Evidence))

@@ -155,9 +155,9 @@ class _Reader:
             joins = [edge.relation for edge in intake.graph.edges if {edge.from_table, edge.to_table} == ends]
             backing = joins if len(joins) == 1 else []  # Of several joins, none is known to be the one meant.
             intake.confirm_backing(*backing)
-            statement = " ".join(
-                filter(None, (f"{self._names(start)[0]} {name} {self._names(end)[0]}.", self._said(node)))
-            )
+            target = self._names(end)[0]
+            verb = name if meaning(name).endswith(meaning(target)) else f"{name} {target}"
+            statement = f"{self._names(start)[0]} {verb}. {self._said(node)}".strip()
             evidence = tuple(id for join in backing for id in join.evidence)
             intake.relate("association", self._ids[start], self._ids[end], statement, evidence)
 
