@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,6 @@ from evo.bench.text_to_sql import bird, own_workspace, spider
 from evo.errors import EvoError
 from evo.evaluate.evaluator import Progress
 from evo.evaluate.summary import summarize
-from evo.ontology.codec import encode
 from evo.workspace.config import Config
 from evo.workspace.workspace import Workspace
 
@@ -41,7 +40,7 @@ class Bench:
                 self._benchmark(), self.plan, self.output, self.api_base, self.meter, report, progress
             )
             data = self._scored(experiment, predictions) if predictions else self._experiment(experiment)
-        data = {"benchmark": self.name, "plan": encode(self.plan)} | data
+        data = {"benchmark": self.name, "plan": asdict(self.plan)} | data
         if not predictions:
             self._save("results.json", json.dumps(data, indent=1) + "\n")
             self._save("results.md", tables.as_markdown(data))
