@@ -64,7 +64,7 @@ def main() -> None:
     """Errors become exit codes here, and nowhere else."""
     try:
         build_app()(prog_name="evo")
-    except (EvoError, OSError) as failure:
+    except (EvoError, OSError, UnicodeEncodeError) as failure:
         if "--debug" in sys.argv:
             raise
         error = failure if isinstance(failure, EvoError) else _explain(failure)
@@ -74,6 +74,9 @@ def main() -> None:
         sys.exit(error.exit_code)
 
 
-def _explain(failure: OSError) -> EvoError:
+def _explain(failure: OSError | UnicodeEncodeError) -> EvoError:
+    if isinstance(failure, UnicodeEncodeError):
+        near = failure.object[max(failure.start - 40, 0) : failure.end + 20]
+        return EvoError(f"`{near}` is not valid {failure.encoding}.", "Rename the file, or correct the text.")
     fix = "Check the path, its permissions and the free space, and run again."
     return EvoError(f"{failure.strerror or failure}.", fix, file=failure.filename)

@@ -4,6 +4,7 @@ import textwrap
 from dataclasses import replace
 
 from evo.errors import EvoError
+from evo.wording import printable
 from evo.workspace.git import GitError
 from evo.workspace.ledger import Record, branch_of, records
 from evo.workspace.revision import Revision
@@ -39,8 +40,10 @@ class Branch:
     def add(self, record: Record, candidate: Revision | None) -> Record:
         """With no candidate, as for a patch that no longer applies, only the record is added."""
         changes = self.revision.changes_to(candidate) if candidate else {}
-        title = textwrap.shorten(record.hypothesis, 56, placeholder="…")
-        body = "\n\n".join(textwrap.fill(text, 72) for text in (record.symptom, record.hypothesis, record.reason))
+        title = textwrap.shorten(printable(record.hypothesis), 56, placeholder="…")
+        body = "\n\n".join(
+            textwrap.fill(printable(text), 72) for text in (record.symptom, record.hypothesis, record.reason)
+        )
         side = self._git.commit([self.tip], changes, f"{record.layer}: {title}\n\n{body}\n")
         record = replace(record, commit=side)
         if candidate and record.verdict == "accept":

@@ -1,5 +1,6 @@
 """Plain data to frozen dataclasses and back, checked against their annotations."""
 
+import re
 from collections.abc import Callable
 from dataclasses import MISSING, fields, is_dataclass
 from functools import cache
@@ -11,6 +12,7 @@ from evo.errors import EvoError, suggest
 T = TypeVar("T")
 Reader = Callable[[Any], Any]
 _WANTED = {str: "text", bool: "true or false", int: "a whole number", float: "a number"}
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")  # JSON can spell one, and no file can hold it.
 _WRITTEN_LAST = ("status", "extra")
 
 
@@ -135,6 +137,8 @@ def _first_that_fits(value: Any, readers: list[Reader]) -> Any:
 
 
 def _scalar(value: Any, wanted: type) -> Any:
+    if type(value) is str and not value.isascii() and _HALF_CHARACTER.search(value):
+        raise ShapeError("half of a character, such as a cut emoji, is not text.", "Remove it.")
     if type(value) is wanted or (type(value), wanted) == (int, float):
         return value
     if (type(value), wanted) == (int, str):

@@ -15,7 +15,8 @@ from evo.workspace.owned import OWNED, is_owned
 from evo.workspace.revision import FileChanges
 
 _STALE_LOCK_SECONDS = 2
-_GIT = ("git", "-c", "log.showSignature=false")  # It would put gpg's lines among those of `--format`.
+# The user's settings must not change what `log --format` prints.
+_GIT = ("git", "-c", "log.showSignature=false", "-c", "i18n.logOutputEncoding=UTF-8")
 
 
 class GitError(EvoError):

@@ -67,7 +67,7 @@ class Record:
         fields = "".join(
             f" {json.dumps(key)}: {json.dumps(value, ensure_ascii=False)},\n" for key, value in data.items()
         )
-        return {self.path: f'{{\n{fields} "patch": [\n{edits}\n ]\n}}\n'.encode()}
+        return {self.path: f'{{\n{fields} "patch": [\n{edits}\n ]\n}}\n'.encode(errors="replace")}
 
 
 def slug_of(backbone: str) -> str:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -19,6 +20,8 @@ from evo.workspace.revision import Parsed, Revision
 class Workspace:
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
+        if re.search("[\ud800-\udfff]", str(self.root)):  # DuckDB cannot take such a path.
+            raise EvoError("This path is not UTF-8.", "Rename the folder.", file=self.root)
         self._parsed: Parsed = {}
         self._sources: dict[str, Sources] = {}
 
