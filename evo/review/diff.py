@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
@@ -13,6 +13,7 @@ from evo.ontology.codec import encode
 from evo.ontology.model import Ontology
 from evo.ontology.nodes import FAMILIES, LAYERS, Constraint, Evidence, Mapping, Node, Relation, SavedQuery, Term
 from evo.review.impact import Dependents, Impact
+from evo.review.parts import parts_of
 from evo.review.renames import find_renames, followed
 from evo.sources.registry import Sources
 from evo.tools.graph import Graph
@@ -125,7 +126,7 @@ def compare(old: Revision, new: Revision, sources: Sources, later: Sequence[Ques
             fields |= {name: _withheld(*fields[name]) for name in fields.keys() & {"expect", "observed"}}
         previous = earlier.id if earlier and action == "renamed" else ""
         changes.append(Change(action, node, fields, view.concept(node), risk, impact, previous))
-    changes = _folded(changes, was.graph)
+    changes = _folded(changes, before)
     if CONFIG not in old.files:
         return Diff(_ordered(changes), {}, _workload_changes([], questions))
     config = _differing(dict(_flat(encode(old.config))), dict(_flat(encode(new.config))))
@@ -226,40 +227,17 @@ def _withheld(old: Any, new: Any) -> tuple[Any, Any]:
     return old and "(withheld)", new and "(withheld)"
 
 
-def _folded(changes: list[Change], graph: Graph) -> list[Change]:
+def _folded(changes: list[Change], before: Ontology) -> list[Change]:
     """A dropped table is one thing to review, not fifty."""
     removed = {c.node.id: c for c in changes if c.action == "removed" and c.node.layer == "content"}
-
-    def root(id: str) -> str:
-        return next((root(owner) for owner in _owners(removed[id].node, graph) if owner in removed), id)
-
-    parts: dict[str, list[Change]] = defaultdict(list)
-    for id, change in removed.items():
-        if (owner := root(id)) != id:
-            parts[owner].append(change)
-    folded = {part.node.key for own in parts.values() for part in own}
+    parts = parts_of(removed, before)
+    folded = {("content", id) for own in parts.values() for id in own}
+    whole = {removed[id].node.key: tuple(removed[part] for part in own) for id, own in parts.items()}
     return [
-        replace(change, parts=tuple(parts[change.node.id])) if removed.get(change.node.id) is change else change
+        replace(change, parts=whole.get(change.node.key, ())) if change.action == "removed" else change
         for change in changes
         if change.action != "removed" or change.node.key not in folded
     ]
-
-
-def _owners(node: Node, graph: Graph) -> Sequence[str]:
-    """The nodes without which this one has no use. A metric and a required filter are always shown."""
-    match node:
-        case Term() if node.kind in ("dimension", "measure"):
-            tables = (graph.table_terms.get(graph.table_of(m)) for m in graph.mappings_of(node.id) if m.column)
-            return [table.id for table in tables if table and table.kind == "entity"]
-        case Mapping() if not node.expression:
-            return [node.term]
-        case Constraint() if node.kind != "required_filter" and len(node.applies_to) == 1:
-            return node.applies_to
-        case Relation():
-            return node.from_, node.to
-        case Evidence():
-            return [other.id for other in graph.ontology.referrers.get(node.id, ())]
-    return ()
 
 
 def _ordered(changes: Sequence[Change]) -> tuple[Change, ...]:

@@ -37,8 +37,10 @@ def body(proposal: Proposal) -> str:
     if not proposal.accepted:
         return "\n\n".join([*head, diff_markdown(proposal.diff, LIMIT - size("\n\n".join(head)))])
     in_rounds = {change.node.key for _, diff in proposal.accepted for change in diff.changes}
-    apart = [change for change in proposal.diff.changes if change.risk or change.node.key not in in_rounds]
-    rest = replace(proposal.diff, changes=tuple(apart))
+    # A round may remove examples by the hundred, and those would bury the reason for it.
+    urgent = {c.node.key for c in proposal.diff.changes if c.risk and (c.noun != "example" or c.risk == HELD_OUT)}
+    told_below = in_rounds - urgent
+    rest = replace(proposal.diff, changes=tuple(c for c in proposal.diff.changes if c.node.key not in told_below))
     head += [f"**In all.** {proposal.diff.summary}"] * (len(proposal.accepted) > 1 or bool(rest))
     head += ["## Risky changes, and edits outside the rounds", diff_markdown(rest, LIMIT // 4)] if rest else []
     tail = [*_turned_down(proposal), _cost([*(record for record, _ in proposal.accepted), *proposal.turned_down])]

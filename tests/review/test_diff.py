@@ -71,7 +71,9 @@ def test_removing_or_rejecting_is_risky(folder):
     }
 
 
-def test_a_removed_table_is_one_entry_and_a_metric_on_it_another(folder):
+@pytest.mark.parametrize("hidden", ["[]", "[orders]"])
+def test_a_removed_table_is_one_entry_and_a_metric_on_it_another(folder, hidden):
+    edit(folder, "evo.yaml", "db.sqlite\n", f"db.sqlite\n    hidden: {hidden}\n")
     for path in ("ontology/content/db/orders.yaml", MONEY):
         (folder / path).unlink()
     entries = re.findall(r"^Removed ([\w ]+ `.+?`)(?:, and with it (\d+))?", run(folder, *MARKDOWN).out, re.MULTILINE)

@@ -29,13 +29,28 @@ function layOut(nodes, edges) {
   const room = Math.min(Math.sqrt(nodes.length / 9), 1) * Math.max(Math.sqrt(nodes.length / 28), 1);
   stretch(nodes, "x", Math.max(stage.clientWidth - 190, 300) * room);
   stretch(nodes, "y", (stage.clientHeight - 140) * room);
-  for (let pass = 0; pass < 80; pass++) pairs.forEach(([one, other]) => separate(one, other));
+  for (let pass = 0; pass < 120; pass++) {
+    if (pass < 60) for (const edge of edges) nodes.forEach((node) => stepAside(node, edge));
+    pairs.forEach(([one, other]) => separate(one, other));
+  }
 }
 
 function stretch(nodes, axis, length) {
   const places = nodes.map((node) => node[axis]);
   const scale = length / Math.max(Math.max(...places) - Math.min(...places), 100);
   for (const node of nodes) node[axis] *= scale;
+}
+
+// A line that ran under a node would seem to end there.
+function stepAside(node, { from, to }) {
+  const length = Math.hypot(to.x - from.x, to.y - from.y);
+  const [x, y] = [(to.x - from.x) / length, (to.y - from.y) / length];
+  const along = (node.x - from.x) * x + (node.y - from.y) * y;
+  const aside = (node.y - from.y) * x - (node.x - from.x) * y;
+  const overlap = (Math.abs(y) * node.width + Math.abs(x) * NODE_HEIGHT) / 2 + 10 - Math.abs(aside);
+  if (node === from || node === to || !(along > 0 && along < length && overlap > 0)) return;
+  const step = Math.min(overlap, 3) * (aside < 0 ? -1 : 1);
+  [node.x, node.y] = [node.x - y * step, node.y + x * step];
 }
 
 function separate(one, other) {
