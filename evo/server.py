@@ -1,8 +1,11 @@
 """The tools over MCP on stdio."""
 
+import asyncio
+import signal
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Executor, ThreadPoolExecutor
 from typing import Any
 
 import anyio
@@ -49,25 +52,29 @@ class Current:
             return self.last_good
 
     def _reload(self, stamp: object) -> None:
-        self._seen = stamp
         try:
             self.last_good, self._fault = self._load(), None
         except EvoError as error:
             self._fault = EvoError(f"The ontology is broken, so it is not served. {error}")
+        self._seen = stamp  # Not after an OSError: a file that could not be read is tried again.
 
 
 def serve(current: Current, observe: Observer) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # The SDK's read of stdin cannot be cancelled, so Ctrl-C would hang.
     try:
-        anyio.run(_serve, current, observe)
+        # The SDK cancels every call when the client leaves. The pool then waits for their queries to stop.
+        with ThreadPoolExecutor(PARALLEL_CALLS) as pool:
+            anyio.run(_serve, current, observe, pool)
     except* ConnectionError:  # The client has gone without waiting for its replies.
         pass
 
 
-async def _serve(current: Current, observe: Observer) -> None:
-    bus, limiter = InMemorySubscriptionBus(), anyio.CapacityLimiter(PARALLEL_CALLS)
+async def _serve(current: Current, observe: Observer, pool: Executor) -> None:
+    bus = InMemorySubscriptionBus()
     announced, session = _definitions(current.last_good), None
 
     def answer(name: str, arguments: dict[str, Any], stop: threading.Event) -> Reply:
+        cancelled.set(stop)
         try:
             reply = current.toolbox().call(name, arguments)
         except (EvoError, OSError) as error:
@@ -77,10 +84,9 @@ async def _serve(current: Current, observe: Observer) -> None:
         return reply
 
     async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
-        cancelled.set(stop := threading.Event())
+        stop = threading.Event()
         try:
-            arguments = params.name, params.arguments or {}, stop
-            reply = await anyio.to_thread.run_sync(answer, *arguments, abandon_on_cancel=True, limiter=limiter)
+            reply = await asyncio.wrap_future(pool.submit(answer, params.name, params.arguments or {}, stop))
         finally:
             stop.set()
         return wire.result(reply)

@@ -104,12 +104,13 @@ class Source:
             self._last_used = time.monotonic()
             if not self._reaping:
                 self._reaping = True
-                threading.Thread(target=self._reap, daemon=True).start()
+                threading.Thread(target=self._reap, daemon=False).start()
 
     def _reap(self) -> None:
         """An open connection holds a file's lock, which would keep the user's own jobs from writing."""
-        while (wait := self._last_used + IDLE_SECONDS - time.monotonic()) > 0:
-            time.sleep(wait)
+        # It closes at once when the program ends. A daemon thread that is inside DuckDB then would abort the process.
+        while (wait := self._last_used + IDLE_SECONDS - time.monotonic()) > 0 and threading.main_thread().is_alive():
+            threading.main_thread().join(wait)
         with self._lock:
             self._reaping = False
         self.close()

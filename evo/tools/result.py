@@ -41,6 +41,8 @@ def result(
     room = max(REPLY_LIMIT, ROW_CHARACTERS * served.config.limits.rows)
     columns = list(names or found.columns)
     rows, lines = [], [_line(columns)]
+    if (room := room - len(lines[0])) < 0:
+        raise QueryError("The names of the columns alone are too long for a reply.", "Select fewer columns.")
     for row in found.rows:
         cells = [plain(value) for value in row]
         if (room := room - len(line := _line(cells)) - 1) < 0:

@@ -11,7 +11,9 @@ from evo.ontology.nodes import Description
 from evo.tools import browse, metric, read, resolve, run_sql
 from evo.tools.saved import saved_tools
 from evo.tools.served import Served
-from evo.tools.tool import Reply, Tool
+from evo.tools.tool import REPLY_LIMIT, Reply, Tool
+
+ARGUMENTS_LIMIT = 250_000  # Characters of JSON.
 
 
 def standard_tools(served: Served) -> list[Tool]:
@@ -60,12 +62,15 @@ class Toolbox:
         try:
             return self.use(name, arguments)
         except EvoError as error:
-            return Reply(str(error), {"error": str(error)}, is_error=True)
+            said = str(error)[:REPLY_LIMIT]
+            return Reply(said, {"error": said}, is_error=True)
 
 
 def _check(tool: Tool, arguments: Any) -> None:
     from jsonschema import Draft202012Validator
 
+    if len(json.dumps(arguments, ensure_ascii=False, default=str)) > ARGUMENTS_LIMIT:
+        raise EvoError(f"The arguments are over {ARGUMENTS_LIMIT:,} characters.", "Send less.")
     for error in Draft202012Validator(tool.parameters).iter_errors(arguments):
         place = f"`{error.path[0]}`" if error.path else "The arguments"
         cause = error.message if len(error.message) < 200 else f"{error.message[:60]} … {error.message[-120:]}"
