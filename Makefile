@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo lint test test-services test-trino bench
+.PHONY: install demo example lint test test-services test-trino bench
 
 install: .venv/installed
 
@@ -12,6 +12,11 @@ install: .venv/installed
 
 demo: install
 	$(BIN)/evo demo "$$(mktemp -d)/shop"
+
+# The project's root is the example company's workspace. Its database is made from a seed.
+example: install
+	$(BIN)/python -m evo.example
+	$(BIN)/evo check
 
 lint: install
 	$(BIN)/ruff check .

@@ -30,4 +30,4 @@ def show_diff(diff: Diff, limit: int | None = None) -> None:
 
 
 def _signed(lines: Iterable[str], indent: str) -> list[tuple[str, str]]:
-    return [(indent + line, "green" if line.startswith("+") else "red") for line in lines]
+    return [(row, "green" if line.startswith("+") else "red") for line in lines for row in output.hung(line, indent)]

@@ -2,8 +2,10 @@
 
 import json
 import sys
+import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from shutil import get_terminal_size
 from typing import Any
 
 from evo.wording import count as count
@@ -25,6 +27,13 @@ def say_lines(lines: Iterable[tuple[str, str]]) -> None:
     console = _console(stderr=False)
     for text, style in lines:
         console.out(printable(text), style=style or None) if console.is_terminal else print(printable(text))
+
+
+def hung(line: str, indent: str) -> list[str]:
+    """A terminal gets it wrapped under a hanging indent. A pipe gets one line, to search."""
+    if not sys.stdout.isatty():
+        return [indent + line]
+    return textwrap.wrap(line, get_terminal_size().columns, initial_indent=indent, subsequent_indent=f"{indent}    ")
 
 
 def note(text: str, style: str = "") -> None:

@@ -7,7 +7,7 @@ from evo.cli import output
 from evo.cli.options import Json
 from evo.cli.rounds import VERDICT_STYLES, evolving, round_json, verdict_line
 
-ROUNDS, CHANGES_SHOWN = 10, 3
+ROUNDS, CHANGES_SHOWN = 10, 1
 
 
 def command(

@@ -1,0 +1,9 @@
+"""Write the company's database where the evo.yaml at the project's root expects it."""
+
+from pathlib import Path
+
+from evo.example.company import write_database
+from evo.example.workspace import DATABASE
+
+if __name__ == "__main__":
+    write_database(Path(DATABASE))
