@@ -16,6 +16,10 @@ class Catalog:
         for table in self.columns:
             self._named[table.name.lower()].append(table)
 
+    def has(self, name: str) -> bool:
+        """In any schema."""
+        return name.lower() in self._named
+
     def table(self, name: str, schema: str = "", catalog: str = "") -> Table | None:
         """The table meant. Where several fit, the exact spelling wins, and then the engine's default schema."""
         fitting = [

@@ -33,6 +33,10 @@ def describe(argument: str, root: Path) -> tuple[str, SourceConfig, list[str]]:
     stored = path.relative_to(root) if path.is_relative_to(root) else path
     left = [str(Path(where, file.name)) for file in files.databases_in(path)] if path.is_dir() else []
     notes = [f"A folder leaves out its databases. To add them: evo init {shlex.join(left)}"] if left else []
+    unread = [file for file in files.unread_in(path, root) if file.name != "evo.yaml"] if path.is_dir() else []
+    if unread:
+        named = ", ".join(map(str, unread[:3])) + f" and {len(unread) - 3:,} more" * (len(unread) > 3)
+        notes.append(f"Left out of {where}, since evo reads no file of that kind: {named}")
     return name or Path(os.path.normpath(path)).stem, SourceConfig(path=stored.as_posix()), notes
 
 

@@ -4,14 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from evo.errors import EvoError, UnreachableError
+from sqlglot import exp
+
+from evo.errors import EvoError, QueryError, UnreachableError
 from evo.ontology.codec import decode, encode
 from evo.ontology.defaults import DEFAULTS
 from evo.ontology.names import slug
 from evo.ontology.patch import Patch
+from evo.sources.catalog import Catalog
 from evo.sources.files import discover
 from evo.sources.protocol import SourceConfig, UnsettledError
 from evo.sources.registry import describe
+from evo.sources.sql import parse_query
+from evo.wording import count
 from evo.workspace.config import CONFIG, Config, choices, with_sources
 from evo.workspace.git import Repository
 from evo.workspace.revision import Revision
@@ -74,7 +79,23 @@ def initialize(root: Path, request: Request) -> Created:
         for path in request.workloads:
             new = _with_workload(new, path, request.test_share)
         workspace.write(old, new)
-    return Created(workspace, new, tables, [q for q in new.questions if q.identity not in before], notes)
+    added = [question for question in new.questions if question.identity not in before]
+    catalogs = {name: workspace.sources(new.config)[name].catalog for name in tables if added}
+    asked = (question for question in added if question.sql and question.source in catalogs)
+    if faults := [f"{q.id}: {fault}" for q in asked if (fault := _fault(q.sql, catalogs[q.source]))]:
+        notes.append(f"The SQL of {count(len(faults), 'question')} does not fit its source. {faults[0]}")
+    return Created(workspace, new, tables, added, notes)
+
+
+def _fault(sql: str, catalog: Catalog) -> str:
+    """What can be told without running it."""
+    try:
+        tree = parse_query(sql, catalog.dialect)
+    except QueryError as error:
+        return error.cause
+    known = {"", *(cte.alias.lower() for cte in tree.find_all(exp.CTE))}
+    absent = (t.name for t in tree.find_all(exp.Table) if t.name.lower() not in known and not catalog.has(t.name))
+    return next((f"It reads `{name}`, which is not among the tables." for name in absent), "")
 
 
 def _named(

@@ -64,3 +64,15 @@ def test_two_sources_cannot_share_a_name(tmp_path):
     folder = initialized(tmp_path, TABLES)
     done = run(folder, "init", database(folder / "db.sqlite", TABLES))
     assert (done.code, "NAME=SOURCE" in done.err) == (2, True)
+
+
+def test_it_names_a_file_that_is_not_read_and_sql_that_does_not_fit(tmp_path):
+    write(tmp_path, "data/t.csv", "a,b\n1,2\n")
+    write(tmp_path, "data/zipped.csv.zip", "")
+    queries = ["SELECT a FROM zipped", "SELECT FROM (", "WITH w AS (SELECT a FROM T) SELECT * FROM w, range(2)"]
+    listed = [{"id": f"q{n}", "question": f"Question {n}?", "sql": sql} for n, sql in enumerate(queries)]
+    notes = evo(tmp_path, "init", "data", "--workload", write(tmp_path, "q.json", json.dumps(listed)))["notes"]
+    assert notes == [
+        "Left out of data, since evo reads no file of that kind: zipped.csv.zip",
+        "The SQL of 2 questions does not fit its source. q0: It reads `zipped`, which is not among the tables.",
+    ]

@@ -1,10 +1,10 @@
 """Sources that are a file or a folder."""
 
 from evo.errors import UnreachableError
-from evo.sources.files.layout import databases_in, discover, entries, is_sqlite
+from evo.sources.files.layout import databases_in, discover, entries, is_sqlite, unread_in
 from evo.sources.protocol import Engine, Location
 
-__all__ = ["databases_in", "dialect", "discover", "engine", "has_documents"]
+__all__ = ["databases_in", "dialect", "discover", "engine", "has_documents", "unread_in"]
 
 
 def dialect(location: Location) -> str:

@@ -172,7 +172,7 @@ def _zoned() -> str:
 def _number(point: str, thousands: str, currency: str) -> Reading:
     group = f"[{thousands}'’ \u00a0\u202f]"
     whole = rf"0|[1-9]\d{{0,14}}|[1-9]\d{{0,2}}(?:{group}\d{{3}}){{1,4}}|[1-9]\d?(?:,\d\d){{1,5}},\d{{3}}"
-    digits = rf"(?:(?:{whole})(?:[{point}]\d+)?|[{point}]\d+)(?:[eE][-+]\d{{1,3}})?"
+    digits = rf"(?:(?:{whole})(?:[{point}]\d+)?|[{point}]\d+)(?:(?:[eE][-+]|e)\d{{1,3}})?"  # 12E3 is a code.
     sign = f"(?:{re.escape(currency)})?" if currency else ""
     before, after = (f"{sign}{_GAP}?" if currency else ""), f"(?:{_GAP}?(?:%|{sign}))"
     amount = f"{before}{digits}{after}"

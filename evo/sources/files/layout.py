@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from itertools import islice
 from pathlib import Path
 from typing import Literal
 
@@ -67,6 +68,12 @@ def discover(folder: Path) -> list[Path]:
 def databases_in(folder: Path) -> list[Path]:
     """Those that a folder, as a source, leaves out."""
     return [path for path in discover(folder) if _named_kind(path) in ("sqlite", "duckdb")]
+
+
+def unread_in(folder: Path, root: Path) -> list[Path]:
+    """The files of a kind that evo does not know."""
+    files = islice(_walk(folder, root), MAX_FILES)
+    return sorted(path.relative_to(folder) for path in files if path.suffix and not _named_kind(path))
 
 
 def entries(location: Location) -> list[Entry]:
