@@ -101,7 +101,7 @@ def coverage(workspace: Workspace, revision: Revision) -> Coverage:
     catalogs = {name: _catalog(served, name) for name in sorted({q.source for q in revision.questions if q.sql})}
 
     def needs(question: Question) -> Iterator[Need]:
-        named = {r.word.stem: r for r in read(served, question.question) if r.names_something}
+        named = {r.word.stem: r for r in read(served, question.question) if r.word.names_something}
         yield from (Need("term", r.word.folded, not r.is_new, stem) for stem, r in named.items())
         if question.sql:
             used = usage(question.sql, catalogs[question.source])

@@ -6,8 +6,8 @@ from evo.ontology.nodes import Evidence, TermKind
 from evo.ontology.weights import WEIGHTS
 from evo.tools.ranking.choose import Scope, choose, scope_of, without_copies
 from evo.tools.ranking.index import index_of
-from evo.tools.ranking.matches import asked_in, match, places_of
-from evo.tools.ranking.narrow import narrow
+from evo.tools.ranking.matches import Matches, asked_in, match, places_of
+from evo.tools.ranking.narrow import Chances, narrow
 from evo.tools.ranking.precedent import Precedent
 from evo.tools.ranking.reply import reply
 from evo.tools.ranking.text import words
@@ -39,11 +39,16 @@ def similar_examples(served: Served, question: str, count: int) -> list[Evidence
 
 
 def browse(served: Served, query: str, kind: str | None = None, n: int = 8, topic: str | None = None) -> Reply:
+    index, scope = index_of(served), _scope(served, topic)
+    matches, chances = weigh(served, query, topic)
+    return reply(index, matches, chances, choose(index, matches, chances, scope, kind, min(int(n), MAX_HITS)))
+
+
+def weigh(served: Served, query: str, topic: str | None = None) -> tuple[Matches, Chances]:
     index, weights, scope = index_of(served), _weights(served), _scope(served, topic)
     matches = match(index, stored_values(served), query, weights)
     precedent = Precedent(index, matches.exact, served.hidden, scope.tables)
-    chances = narrow(index, matches, precedent, weights, without_copies(index, matches, scope.tables))
-    return reply(index, matches, chances, choose(index, matches, chances, scope, kind, min(int(n), MAX_HITS)))
+    return matches, narrow(index, matches, precedent, weights, without_copies(index, matches, scope.tables))
 
 
 def _weights(served: Served) -> dict[str, float]:

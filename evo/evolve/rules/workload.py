@@ -78,7 +78,7 @@ def _phrases(each: Studied, operations: bool) -> Iterator[tuple[tuple[str, ...],
         for end in range(start + 1, min(start + MAX_PHRASE_WORDS, len(each.readings)) + 1):
             run, last = each.readings[start:end], each.readings[end - 1]
             operation = operations and end - start == 1 and last.word.folded.isalpha() and not last.word.is_filler
-            if last.is_value or last.word.stem in compared or not (last.names_something or operation):
+            if last.is_value or last.word.stem in compared or not (last.word.names_something or operation):
                 break
             if any(reading.is_new for reading in run):
                 texts = [reading.word.written.lower() for reading in run]

@@ -15,7 +15,7 @@ from evo.tools.ranking.terms import Ambiguity, ambiguities, fits, said_of
 
 MAX_COLUMNS = 12
 MAX_VALUES = 10
-LEAST_COLUMN, LEAST_HIT = 0.01, 0.1  # As shares of the best chance.
+LEAST_COLUMN, LEAST_HIT = 0.003, 0.1  # As shares of the best chance.
 
 
 @dataclass(frozen=True)
@@ -80,8 +80,8 @@ def choose(index: Index, matches: Matches, chances: Chances, scope: Scope, kind:
             for c in _best(chances.columns, 2 * MAX_COLUMNS)
             if chances.columns[c] >= least
         ]
-        offers += [
-            (chances.joins[j], NONE, index.join_columns.at(j))
+        offers += [  # A join takes two places in the list.
+            (chances.joins[j] / 2, NONE, index.join_columns.at(j))
             for j in _best(chances.joins, MAX_COLUMNS)
             if chances.joins[j] >= least
         ]

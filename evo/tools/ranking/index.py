@@ -20,7 +20,7 @@ from evo.tools.served import Served
 from evo.workspace.disk import replacing
 from evo.workspace.revision import Revision
 
-FORMAT = 1
+FORMAT = 2
 KEPT = 8
 NONE = -1
 
@@ -38,21 +38,20 @@ class Index:
 
     tables: list[list[str]]  # The fields of a `Table`.
     table_source: Array
-    copies: list[
-        tuple[int, int, list[int]]
-    ]  # A stale copy or shard, its main table, and the words that tell them apart.
+    # A stale copy or shard, its main table, and the words that tell them apart.
+    copies: list[tuple[int, int, list[int]]]
 
     column_names: list[str]
     column_table: Array  # In ascending order.
     is_number: Array
     is_time: Array
     is_key: Array
+    is_grain: Array
     is_title: Array  # It says in words which thing a row is.
 
     joins: list[dict[str, Any]]
     join_tables: Array  # The many side, and the one side.
     join_columns: Lists  # Pair after pair.
-    join_twins: Array  # How many joins link the same two tables.
 
     term_ids: list[str]
     term_kinds: list[str]

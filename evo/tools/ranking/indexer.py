@@ -1,7 +1,7 @@
 """Building the index from the served graph."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -21,6 +21,7 @@ MAX_PASSAGES = 200_000
 _NUMBER = re.compile(r"int(?!erval)|real|floa|doub|dec|num|money")
 _TIME = frozenset(stems("date time timestamp datetime year month day dt ts"))
 _TITLE = frozenset(stems("name title label nm"))
+Label = tuple[str, ...]
 
 
 def build(served: Served) -> tuple[Index, bool]:
@@ -36,11 +37,13 @@ def build(served: Served) -> tuple[Index, bool]:
 
     term_table = {term.id: table_at[table] for table, term in graph.table_terms.items()}
     term_column = {term.id: column_at[c] for c, term in graph.column_terms.items() if c == needs[term.id][0]}
-    stored_as = {id: tables_of[id][0].name for id in term_table} | {id: needs[id][0].name for id in term_column}
+    bare = _bare_names(table_at, column_at)
+    stored = {id: tables_of[id][0] for id in term_table} | {id: needs[id][0] for id in term_column}
+    stored_as = {id: (stems(thing.name), bare[thing]) for id, thing in stored.items()}
     labels = [
         (position, label, is_alias)
         for position, term in enumerate(terms)
-        for label, is_alias in _labels(term, stored_as.get(term.id, "")).items()
+        for label, is_alias in _labels(term, stored_as.get(term.id, ())).items()
     ]
     definitions = [stems(term.definition) for term in terms]
     passages, whole = _passages(served, terms)
@@ -51,21 +54,18 @@ def build(served: Served) -> tuple[Index, bool]:
 
     texts = (*(label for _, label, _ in labels), *definitions, *passages, *questions, *source_names, *table_names)
     vocabulary = _positions(sorted({word for text in texts for word in text}))
-    schema = Postings.of([label for at, label, _ in labels if terms[at].id in stored_as], vocabulary)
-    rarity = idf(np.append(np.diff(schema.texts.starts), 0), len(stored_as))
-    rarity = np.maximum(rarity, 0.1)  # Aliases may repeat a word more often than there are tables and columns.
+    naming = {(at, vocabulary[word]) for at, label, _ in labels if terms[at].id in stored for word in label}
+    rarity = idf(np.bincount(_numbers(word for _, word in naming), minlength=len(vocabulary) + 1), len(stored))
+    rarity = np.maximum(rarity, 0.1)
     label_postings = Postings.of([label for _, label, _ in labels], vocabulary)
     label_rarity = np.repeat(rarity[:-1], np.diff(label_postings.texts.starts))
 
     types = {m.place.column(m.column): m.type.lower() for m in graph.mappings.values() if m.type}
-    identifying = {*keys, *_grains(graph)}
+    grains = set(_grains(graph))
+    identifying = {*keys, *grains}
     ends = [(table_at[edge.from_table], table_at[edge.to_table]) for edge in graph.edges]
-    twins = Counter(map(frozenset, ends))
     term_at = _positions(graph.terms)
     used = [graph.usage(example) for example in examples]
-
-    def numbers(values: Iterable[Any], kind: type = np.int64) -> np.ndarray:
-        return np.fromiter(values, kind)
 
     index = Index(
         words=list(vocabulary),
@@ -73,7 +73,7 @@ def build(served: Served) -> tuple[Index, bool]:
         sources=list(source_at),
         source_words=Postings.of(source_names, vocabulary),
         tables=[list(table) for table in table_at],
-        table_source=numbers(source_at[table.source] for table in table_at),
+        table_source=_numbers(source_at[table.source] for table in table_at),
         copies=[
             (
                 table_at[copy],
@@ -83,36 +83,36 @@ def build(served: Served) -> tuple[Index, bool]:
             for copy, main in _copies(graph)
         ],
         column_names=[column.name for column in column_at],
-        column_table=numbers(table_at[column.table] for column in column_at),
-        is_number=numbers((_NUMBER.search(types.get(c, "")) and c not in identifying for c in column_at), bool),
-        is_time=numbers((_TIME.intersection(stems(c.name) + stems(types.get(c, ""))) for c in column_at), bool),
-        is_key=numbers((column in identifying for column in column_at), bool),
-        is_title=numbers(map(_is_title, column_at), bool),
+        column_table=_numbers(table_at[column.table] for column in column_at),
+        is_number=_numbers((_NUMBER.search(types.get(c, "")) and c not in identifying for c in column_at), bool),
+        is_time=_numbers((_TIME.intersection(stems(c.name) + stems(types.get(c, ""))) for c in column_at), bool),
+        is_key=_numbers((column in identifying for column in column_at), bool),
+        is_grain=_numbers((column in grains for column in column_at), bool),
+        is_title=_numbers(map(_is_title, column_at), bool),
         joins=[edge.as_json() for edge in graph.edges],
         join_tables=np.array(ends, np.int64).reshape(-1, 2),
         join_columns=Lists.of([column_at[c] for pair in edge.pairs for c in pair] for edge in graph.edges),
-        join_twins=numbers(twins[frozenset(pair)] for pair in ends),
         term_ids=list(term_at),
         term_kinds=[term.kind for term in terms],
         term_names=[term.name for term in terms],
         term_summaries=[_summary(term.definition) for term in terms],
-        term_table=numbers(term_table.get(id, NONE) for id in term_at),
-        term_column=numbers(term_column.get(id, NONE) for id in term_at),
-        term_source=numbers(next((source_at[t.source] for t in tables_of[id]), NONE) for id in term_at),
+        term_table=_numbers(term_table.get(id, NONE) for id in term_at),
+        term_column=_numbers(term_column.get(id, NONE) for id in term_at),
+        term_source=_numbers(next((source_at[t.source] for t in tables_of[id]), NONE) for id in term_at),
         term_tables=Lists.of(
             sorted({table_at[t] for t in (*tables_of[id], *(c.table for c in needs[id]))}) for id in term_at
         ),
         term_needs=Lists.of([column_at[column] for column in needs[id]] for id in term_at),
         topics={t.id: [term_at[id] for id in (t.id, *t.members) if id in term_at] for t in terms if t.kind == "topic"},
         labels=label_postings,
-        label_term=numbers(position for position, _, _ in labels),
-        label_is_alias=numbers((is_alias for _, _, is_alias in labels), bool),
+        label_term=_numbers(position for position, _, _ in labels),
+        label_is_alias=_numbers((is_alias for _, _, is_alias in labels), bool),
         label_mass=np.bincount(label_postings.texts.items, label_rarity, len(labels)),
         definitions=Postings.of(definitions, vocabulary),
         passages=Postings.of(passages, vocabulary),
         example_ids=[example.id for example in examples],
         example_words=Postings.of(questions, vocabulary),
-        example_source=numbers(source_at[example.source] for example in examples),
+        example_source=_numbers(source_at[example.source] for example in examples),
         example_tables=Lists.of([table_at[t] for t in usage.tables if t in table_at] for usage in used),
         example_columns=Lists.of([column_at[c] for c in usage.columns if c in column_at] for usage in used),
     )
@@ -123,15 +123,39 @@ def _positions(items: Iterable[Any]) -> dict[Any, int]:
     return {item: position for position, item in enumerate(items)}
 
 
+def _numbers(values: Iterable[Any], kind: type = np.int64) -> np.ndarray:
+    return np.fromiter(values, kind)
+
+
+def _bare_names(tables: Iterable[Table], columns: Iterable[Column]) -> dict[Table | Column, Label]:
+    """Names without what goes without saying: `dim_` before tables, and `pet_` before the columns of `pets`."""
+    siblings: dict[str | Table, list[Table | Column]] = defaultdict(list)
+    for table in tables:
+        siblings[table.source].append(table)
+    for column in columns:
+        siblings[column.table].append(column)
+    bare = {}
+    for parent, things in siblings.items():
+        names = [stems(thing.name) for thing in things]
+        starts = Counter(name[:size] for name in names for size in range(1, len(name)))
+        # A few columns that start alike, such as `billing_`, need that word to tell them apart.
+        usual = max(3, 0.7 * len(names)) if isinstance(parent, Table) else 3
+        implied = stems(parent.name) if isinstance(parent, Table) else ()
+        for thing, name in zip(things, names):
+            cut = sum(starts[name[:size]] >= usual and name[:size] not in names for size in range(1, len(name)))
+            bare[thing] = tuple(word for word in name[cut:] if word not in implied) or name[cut:]
+    return bare
+
+
 def _with_keys(graph: Graph, columns: list[Column], tables: list[Table]) -> list[Column]:
     reached = dict.fromkeys([*tables, *(column.table for column in columns)])
     joins = graph.join_path(reached) if len(reached) > 1 else []
     return list(dict.fromkeys([*columns, *(column for edge in joins for pair in edge.pairs for column in pair)]))
 
 
-def _labels(term: Term, stored_as: str) -> dict[tuple[str, ...], bool]:
+def _labels(term: Term, stored_as: Iterable[Label]) -> dict[Label, bool]:
     """Each name, and whether it is an alias. A term that a person has renamed is still found by its column's name."""
-    named = dict.fromkeys(map(stems, term.aliases), True) | dict.fromkeys(map(stems, (term.name, stored_as)), False)
+    named = dict.fromkeys(map(stems, term.aliases), True) | dict.fromkeys((stems(term.name), *stored_as), False)
     return {label: is_alias for label, is_alias in named.items() if label}
 
 

@@ -86,7 +86,10 @@ def match(index: Index, values: Values, query: str, weights: Weights) -> Matches
 
 
 def asked_in(said: list[Word]) -> list[Word]:
-    meant = [word for word in said[:MAX_WORDS] if not word.is_filler] or said[:MAX_WORDS]
+    said = said[:MAX_WORDS]
+    shouted = not any(word.written.islower() for word in said)
+    # "US" and "IT" are no filler.
+    meant = [w for w in said if not w.is_filler or (w.written[1:].isupper() and not shouted)] or said
     return list({word.stem: word for word in meant}.values())
 
 

@@ -3,15 +3,14 @@
 Each step is a logistic model of a few signs, and gives a chance on the condition that the step before was right.
 """
 
-import re
 from collections import deque
-from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 from numpy import ndarray as Array
 
+from evo.tools.ranking.english import HOW_MANY, HOW_MUCH, WHEN
 from evo.tools.ranking.fitted import FITTED
 from evo.tools.ranking.index import NONE, Index
 from evo.tools.ranking.matches import Found, Matches, Weights
@@ -21,13 +20,7 @@ MAX_TABLES = 16  # Only the likeliest tables' columns are looked at.
 MAX_HOPS = 4
 BRIDGED_TABLES = 4
 _LEARNED = ("usual", "best_word", "all_words", "nearest", "taught")
-_WHEN = re.compile(
-    r"\b((19|20)\d\d|when|date|years?|months?|weeks?|days?|quarter|today|yesterday|recent(ly)?|latest|earliest|since"
-    r"|january|february|march|april|june|july|august|september|october|november|december)\b"
-)
-_HOW_MUCH = re.compile(r"\b(\d+|average|mean|total|sum|much|max(imum)?|min(imum)?|[a-z]{3,}est|than)\b")
 Signs = dict[str, Array]
-Coefficients = Mapping[str, Mapping[str, float]]
 
 
 @dataclass(frozen=True)
@@ -42,55 +35,43 @@ class Chances:
     signs: dict[str, tuple[Array, Signs]]  # For each step, the things that it weighed and their signs.
 
 
-def narrow(
-    index: Index,
-    matches: Matches,
-    precedent: Precedent,
-    weights: Weights,
-    allowed: Array,
-    fitted: Coefficients = FITTED,
-) -> Chances:
+def narrow(index: Index, matches: Matches, precedent: Precedent, weights: Weights, allowed: Array) -> Chances:
     """`allowed` says which columns' tables may be listed."""
-    steps = _Steps(index, matches, precedent, weights, allowed, fitted)
+    steps = _Steps(index, matches, precedent, weights, allowed)
     sources = steps.sources()
     given_source = steps.tables()
     tables = sources[index.table_source] * given_source ** weights["table"]
     columns, taught = steps.columns(tables)
-    joins = sources[index.table_source[index.join_tables[:, 0]]] * steps.joins(given_source, columns)
+    joins = sources[index.table_source[index.join_tables[:, 0]]] * steps.joins(given_source)
     return Chances(sources, tables, columns * tables[index.column_table], joins * weights["join"], taught, steps.seen)
 
 
 class _Steps:
-    def __init__(
-        self,
-        index: Index,
-        matches: Matches,
-        precedent: Precedent,
-        weights: Weights,
-        allowed: Array,
-        fitted: Coefficients,
-    ) -> None:
-        self.index, self.matches, self.precedent, self.weights, self.fitted = index, matches, precedent, weights, fitted
+    def __init__(self, index: Index, matches: Matches, precedent: Precedent, weights: Weights, allowed: Array) -> None:
+        self.index, self.matches, self.precedent, self.weights = index, matches, precedent, weights
         self.seen: dict[str, tuple[Array, Signs]] = {}
         self.size, self.allowed = len(matches.asked), allowed
         # A word that half of the schema holds tells little.
-        self.worth = np.minimum(matches.rarity / 3, 1)[:, None]
+        naming = np.array([1 if word.names_something else 0.3 for word in matches.asked])
+        self.worth = (np.minimum(matches.rarity / 3, 1) * naming)[:, None]
         terms = Found.join(matches.labels, matches.definitions)
         origin, column = index.term_needs.gather(terms.thing)
         own = (index.term_column[terms.thing][origin] == column) | index.is_defined[terms.thing][origin]
         self.in_names = Found(terms.word[origin], column, terms.strength[origin]).where(own)
         shape = self.size, len(index.tables)
         self.named = terms.through(index.term_table).grid(*shape) * allowed
-        self.held = self.in_names.through(index.column_table).grid(*shape) * allowed
+        # `user_id` is in many tables, and says less of each than a column of its own does.
+        own_columns = self.in_names._replace(strength=self.in_names.strength / (1 + index.is_key[self.in_names.thing]))
+        held = own_columns.through(index.column_table).grid(*shape) * allowed
         self.valued = matches.values.through(index.column_table).grid(*shape) * allowed
-        self.found = np.maximum(self.named, np.maximum(self.held, self.valued))
+        self.found = np.maximum(self.named, np.maximum(held, self.valued))
         self.by_source, self.by_table = precedent.sources(), precedent.tables()
 
     def logit(self, step: str, things: Array, observed: Signs) -> Array:
         self.seen[step] = things, observed
         scale = dict.fromkeys(_LEARNED, self.weights["example"])
         return sum(
-            (self.fitted[step][name] * scale.get(name, 1) * sign for name, sign in observed.items()),
+            (FITTED[step][name] * scale.get(name, 1) * sign for name, sign in observed.items()),
             np.zeros(len(things)),
         )
 
@@ -102,7 +83,9 @@ class _Steps:
         holding = self.precedent.all.by_word
         observed = {
             "found": (found * self.worth).sum(0),
-            "alone": (found * _shares(found)).sum(0),
+            "alone": (found * _shares(found) * self.worth).sum(0),
+            "together": self._by_source((self.found * self.worth).sum(0)[None])[0],
+            "size": np.log1p(np.bincount(index.table_source, index.widths, len(index.sources))),
             "tables": (named * _shares(named)).sum(0),
             "taught": (self.by_source.by_word**2 / (holding + 1) ** 2).sum(0),
             "nearest": self.by_source.nearest / (self.precedent.all.nearest + 0.05),
@@ -117,6 +100,7 @@ class _Steps:
         index, everything = self.index, np.arange(len(self.index.tables))
         observed = {
             "bias": np.ones(len(everything)),
+            "links": np.log1p(np.bincount(index.join_tables.ravel(), minlength=len(everything))),
             "named": (self.named * self._table_shares(self.named**2)).sum(0),
             "valued": (self.valued * self._table_shares(self.valued**2)).max(0, initial=0),
             "found": (self.found * self._table_shares(self.found**2) * self.worth).sum(0),
@@ -130,10 +114,9 @@ class _Steps:
         np.maximum.at(beside, np.concatenate((many, one)), np.concatenate((first[one], first[many])))
         best = first / np.maximum(self._by_source(first[None])[0], 1e-9)[index.table_source]
         self.bridges = self._bridges(first)
-        observed = observed | {
+        observed = {name: observed[name] for name in ("bias", "valued", "best_word", "all_words")} | {
             # A word that a likely table explains is no reason for another.
             "left": (self.found * self._table_shares(self.found**2 * first) * self.worth).sum(0),
-            "beside": beside,
             "bridge": self.bridges,
             "best": best,
         }
@@ -146,8 +129,7 @@ class _Steps:
         likeliest = np.zeros(len(tables), bool)
         likeliest[np.argsort(-tables, kind="stable")[:MAX_TABLES]] = True
         chosen = (likeliest & (tables > 0))[index.column_table].nonzero()[0]
-        place = np.full(len(index.column_names), NONE)
-        place[chosen] = np.arange(len(chosen))
+        place = _places(chosen, len(index.column_names))
         table = index.column_table[chosen]
         named = self.in_names.through(place).grid(self.size, len(chosen))
         valued = self.matches.values.through(place).grid(self.size, len(chosen))
@@ -157,16 +139,23 @@ class _Steps:
         share = claim / (claim.sum(1, keepdims=True) + spent + 1e-9)
         text = " ".join(word.folded for word in self.matches.said)
         learned = signs(self.precedent.columns(chosen), self.by_table.of(table))
+
+        def one_of(kind: Array) -> Array:
+            """A table's only date is likelier than one of its five."""
+            return kind[chosen] / np.sqrt(np.maximum(np.bincount(table, kind[chosen])[table], 1))
+
         observed = {
             "bias": np.ones(len(chosen)),
             "width": -np.log(index.widths[table]),
             "named": (named * (1 - np.minimum(mention, 1))).max(0, initial=0),
             "valued": valued.max(0, initial=0),
             "share": (found * share).sum(0),
-            "key": index.is_key[chosen] * 1.0,
-            "title": index.is_title[chosen] * 1.0,
-            "time": index.is_time[chosen] * float(bool(_WHEN.search(text))),
-            "number": index.is_number[chosen] * float(bool(_HOW_MUCH.search(text))),
+            "touched": np.sqrt(named.max(0, initial=0)),
+            "title": index.is_title[chosen] / np.maximum(np.bincount(table, ~index.is_key[chosen])[table], 1),
+            "counted": index.is_grain[chosen] * mention.max(0, initial=0) * bool(HOW_MANY.search(text)),
+            "listed": one_of(index.is_title) * mention.max(0, initial=0) * (not HOW_MANY.search(text)),
+            "time": one_of(index.is_time) * bool(WHEN.search(text)),
+            "number": one_of(index.is_number) * bool(HOW_MUCH.search(text)),
             **learned,
         }
         chances, taught = np.zeros(len(place)), np.zeros(len(place), bool)
@@ -174,19 +163,22 @@ class _Steps:
         taught[chosen] = (np.maximum(learned["best_word"], learned["nearest"]) * self.weights["example"]) > 0.2
         return chances, taught
 
-    def joins(self, tables: Array, columns: Array) -> Array:
+    def joins(self, tables: Array) -> Array:
         index = self.index
         many, one = index.join_tables.T
         chosen = ((tables[many] > 0) & (tables[one] > 0)).nonzero()[0]
         first = index.join_columns.items[index.join_columns.starts[chosen]]
-        ends = tables[many[chosen]], tables[one[chosen]]
+        keys, back = np.unique(first, return_inverse=True)
+        by_key = self.precedent.columns(keys).of(back)
+        named = self.in_names.through(_places(keys, len(index.column_names))).grid(self.size, len(keys))[:, back]
+        own = (named * (1 - np.minimum(self.named[:, one[chosen]], 1))).max(0, initial=0)
+        # Of several joins between the same two tables, the question's words or the examples may pick one.
+        claim = (own + 0.1) * (by_key.nearest + 0.05) * (by_key.overall + 1)
+        _, pair = np.unique(many[chosen] * len(tables) + one[chosen], return_inverse=True)
         observed = {
             "bias": np.ones(len(chosen)),
-            "weaker": np.log(np.minimum(*ends)),
-            "stronger": np.log(np.maximum(*ends)),
-            "key": np.log(columns[first] + 0.02),
-            "twins": -np.log(index.join_twins[chosen]),
-            "itself": (many[chosen] == one[chosen]) * 1.0,
+            "weaker": np.log(np.minimum(tables[many[chosen]], tables[one[chosen]])),
+            "picked": np.log(claim / np.bincount(pair, claim)[pair]),
         }
         chances = np.zeros(len(many))
         chances[chosen] = _sigmoid(self.logit("join", chosen, observed))
@@ -234,6 +226,12 @@ def _distances(neighbours: list[list[int]], start: int) -> dict[int, int]:
                 found[other] = found[table] + 1
                 waiting.append(other)
     return found
+
+
+def _places(chosen: Array, total: int) -> Array:
+    places = np.full(total, NONE)
+    places[chosen] = np.arange(len(chosen))
+    return places
 
 
 def _shares(claims: Array) -> Array:

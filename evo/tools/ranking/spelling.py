@@ -2,24 +2,16 @@
 
 import re
 from collections import defaultdict
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 
 from numpy import ndarray as Array
 
+from evo.tools.ranking.english import QUALITIES, SYNONYMS
 from evo.tools.ranking.text import Word, is_unspaced, stems
 
 MAX_GUESSES = 20
-TYPO, SHORTENED, INSIDE, IMPLIED = 0.8, 0.5, 0.6, 0.7
-# English asks for these qualities with adjectives that share no stem with them.
-_QUALITIES = {
-    "age birth": "old older oldest young younger youngest born",
-    "height": "tall taller tallest shorter shortest",
-    "weight": "heavy heavier heaviest lighter lightest",
-    "price cost": "cheap cheaper cheapest expensive",
-    "length duration": "long longer longest shorter shortest",
-    "first last": "full",
-    "speed": "fast faster fastest slow slower slowest",
-}
+TYPO, IMPLIED, INSIDE, SYNONYM, SHORTENED = 0.8, 0.7, 0.6, 0.55, 0.5
+_YEAR = re.compile(r"(19|20)\d\d")
 _VOWEL = re.compile("[aeiou]")
 
 
@@ -44,10 +36,12 @@ class Vocabulary:
         text, found = word.folded, {}
         if is_unspaced(text):
             found = dict.fromkeys((*text, *(self._holding(text) if len(text) == 1 else ())), INSIDE)
+        elif _YEAR.fullmatch(text):
+            found = dict.fromkeys(("year", "date"), SHORTENED)
         elif text.isalpha():
             found |= dict.fromkeys(self._shortenings(text), SHORTENED)
             found |= dict.fromkeys(self._holding(word.stem) if len(text) > 3 else (), INSIDE)
-            found |= {stem: IMPLIED for said, by in _QUALITIES.items() if text in by.split() for stem in stems(said)}
+            found |= _meanings().get(word.stem, {})
             if self.exact(word.stem) is None:
                 found |= dict.fromkeys(self._lengthenings(text), SHORTENED)
                 found |= dict.fromkeys(self._typos(word), TYPO)
@@ -106,6 +100,19 @@ class Vocabulary:
     def _vowelless(self) -> dict[str, list[str]]:
         short = re.compile(r"[a-z][^aeiou\d]{2,4}|[a-z]{2}[^aeiou\d]{2,3}")
         return {first: list(filter(short.fullmatch, words)) for first, words in self._by_initial.items()}
+
+
+@cache
+def _meanings() -> dict[str, dict[str, float]]:
+    """By word, the stems that may stand for it in a name."""
+    found: dict[str, dict[str, float]] = defaultdict(dict)
+    for group in re.split(r"[|\n]", SYNONYMS):
+        for stem in stems(group):
+            found[stem] |= dict.fromkeys(stems(group), SYNONYM)
+    for qualities, asking in QUALITIES.items():
+        for stem in stems(asking):
+            found[stem] |= dict.fromkeys(stems(qualities), IMPLIED)
+    return dict(found)
 
 
 def _within(short: str, text: str) -> bool:

@@ -3,10 +3,12 @@
 import re
 import threading
 import unicodedata
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import Stemmer
+
+from evo.tools.ranking.english import FILLER, MONTHS, OPERATIONS
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\u0e00-\u0e7f"  # Japanese, Chinese and Thai.
 _HUMP = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{2})(?=\d)")
@@ -15,124 +17,6 @@ _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _STROKES = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _stemmers = threading.local()  # A stemmer keeps state between calls.
-
-# Words that frame a question and name nothing in it.
-FILLER = frozenset(
-    [
-        "a",
-        "about",
-        "across",
-        "after",
-        "all",
-        "also",
-        "among",
-        "an",
-        "and",
-        "any",
-        "are",
-        "as",
-        "at",
-        "be",
-        "been",
-        "before",
-        "being",
-        "between",
-        "both",
-        "but",
-        "by",
-        "can",
-        "could",
-        "did",
-        "do",
-        "does",
-        "each",
-        "either",
-        "every",
-        "find",
-        "for",
-        "from",
-        "get",
-        "give",
-        "had",
-        "has",
-        "have",
-        "having",
-        "he",
-        "her",
-        "him",
-        "his",
-        "how",
-        "i",
-        "if",
-        "in",
-        "into",
-        "is",
-        "it",
-        "its",
-        "list",
-        "many",
-        "me",
-        "more",
-        "most",
-        "much",
-        "my",
-        "no",
-        "not",
-        "of",
-        "on",
-        "only",
-        "or",
-        "other",
-        "our",
-        "out",
-        "over",
-        "per",
-        "please",
-        "provide",
-        "return",
-        "s",
-        "same",
-        "she",
-        "should",
-        "show",
-        "so",
-        "some",
-        "t",
-        "tell",
-        "than",
-        "that",
-        "the",
-        "their",
-        "them",
-        "then",
-        "there",
-        "these",
-        "they",
-        "this",
-        "those",
-        "to",
-        "under",
-        "us",
-        "was",
-        "we",
-        "were",
-        "what",
-        "when",
-        "where",
-        "whether",
-        "which",
-        "while",
-        "who",
-        "whom",
-        "whose",
-        "why",
-        "will",
-        "with",
-        "would",
-        "you",
-        "your",
-    ]
-)
 
 
 class Word(NamedTuple):
@@ -143,6 +27,11 @@ class Word(NamedTuple):
     @property
     def is_filler(self) -> bool:
         return self.folded in FILLER
+
+    @property
+    def names_something(self) -> bool:
+        """It is no number, no filler and no word for a calculation."""
+        return self.folded.isalpha() and len(self.folded) > 1 and not self.is_filler and self.stem not in _operations()
 
 
 def fold(text: str) -> str:
@@ -166,6 +55,11 @@ def stem_of(folded: str) -> str:
     if not hasattr(_stemmers, "english"):
         _stemmers.english = Stemmer.Stemmer("english", 0)
     return "id" if folded == "ids" else _stemmers.english.stemWord(folded)
+
+
+@cache
+def _operations() -> frozenset[str]:
+    return frozenset(map(stem_of, OPERATIONS | MONTHS))
 
 
 def words(text: str) -> list[Word]:

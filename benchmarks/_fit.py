@@ -1,0 +1,121 @@
+"""Fit the coefficients of evo/tools/ranking/fitted.py, and measure them on databases that the fit has not seen.
+
+Usage: _fit.py DATA, where DATA holds bird/, spider/ and defog/. It prints the coefficients, and writes nothing.
+"""
+
+import json
+import logging
+import sys
+import tempfile
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+import numpy as np
+from _suites import Suite, bird_and_spider, defog, is_grounded, shop
+
+from evo.sources.usage import Usage
+from evo.tools.browse import weigh
+from evo.tools.ranking.fitted import FITTED
+from evo.tools.ranking.index import Index, index_of
+
+FOLDS = 3
+RIDGE = 2.0
+PASSES = (("source", "glance"), ("table",), ("column",), ("join",))  # A step's signs depend on the steps before.
+
+
+def fit(suites: list[Suite], left_out: Collection[str] = ()) -> None:
+    """Replace FITTED, from the seen questions: once without examples, and once with all but their own."""
+    for step in FITTED:
+        FITTED[step] = defaultdict(float)
+    for steps in PASSES:
+        cases, names = defaultdict(list), {}
+        for suite in suites:
+            for question, used in (pair for pair in suite.seen if pair[0].source not in left_out):
+                for served in (suite.probed, suite.taught.without_example_of(question)):
+                    seen = weigh(served, question.question)[1].signs
+                    for step in steps:
+                        things, signs = seen[step]
+                        kept, needed = _labels(index_of(served), step, things, question.source, used)
+                        cases[step].append((np.column_stack(list(signs.values()))[kept], needed[kept]))
+                        names[step] = list(signs)
+        for step in steps:
+            found = _regress(cases[step], one_of=step == "source")
+            FITTED[step] = {name: round(value, 1) + 0.0 for name, value in zip(names[step], found.tolist())}
+
+
+def _labels(index: Index, step: str, things: np.ndarray, source: str, used: Usage) -> tuple[np.ndarray, np.ndarray]:
+    """The things for which the step before was right, and those that the SQL uses."""
+    if step == "source":
+        return np.ones(len(things), bool), things == index.sources.index(source)
+    tables = np.array([index.table(table) in used.tables for table in range(len(index.tables))])
+    columns = [index.position(column) for column in used.columns]
+    if step == "column":
+        keys = [index.position(column) for pair in used.joins for column in pair]  # The next step finds these.
+        return tables[index.column_table[things]] & ~np.isin(things, keys), np.isin(things, columns)
+    own = index.table_source == index.sources.index(source)
+    if step == "join":
+        needed = [set(index.join_columns.at(join)) <= set(columns) for join in things]
+        return own[index.join_tables[things, 0]], np.array(needed, bool)
+    return own[things], tables[things]
+
+
+def _regress(cases: list[tuple[np.ndarray, np.ndarray]], one_of: bool) -> np.ndarray:
+    """Logistic regression by Newton's method. With `one_of`, each case has exactly one right row."""
+    signs, needed = (np.concatenate(part) for part in zip(*cases))
+    case = np.repeat(np.arange(len(cases)), [len(labels) for _, labels in cases])
+    found = np.zeros(signs.shape[1])
+    for _ in range(40):
+        odds = np.exp(np.clip(signs @ found, -50, 50))
+        chance = odds / (np.bincount(case, odds)[case] if one_of else 1 + odds)
+        if one_of:
+            means = np.column_stack([np.bincount(case, chance * sign) for sign in signs.T])
+            curve = (signs.T * chance) @ signs - means.T @ means
+        else:
+            curve = (signs.T * chance * (1 - chance)) @ signs
+        slope = signs.T @ (needed - chance) - RIDGE * found
+        found += 0.5 * np.linalg.solve(curve + RIDGE * np.eye(len(found)), slope)
+    return found
+
+
+def grounded(suite: Suite, sources: Collection[str] | None = None) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for question, used in (pair for pair in suite.unseen if sources is None or pair[0].source in sources):
+        counts.update(questions=1)
+        counts.update({name: int(is_grounded(getattr(suite, name), question, used)) for name in ("probed", "taught")})
+    return counts
+
+
+def report(data: Path, folder: Path) -> Iterator[tuple[str, Counter[str]]]:
+    public = {
+        "BIRD and Spider-Syn": bird_and_spider(data, folder, synonyms=True),
+        "BIRD and Spider": bird_and_spider(data, folder, synonyms=False),
+    }
+    suites = list(public.values())
+    sources = sorted(suites[0].probed.config.sources)
+    apart = {name: Counter[str]() for name in public}
+    for left_out in (sources[fold::FOLDS] for fold in range(FOLDS)):
+        fit(suites, left_out)
+        for name, suite in public.items():
+            apart[name].update(grounded(suite, left_out))
+    fit(suites)
+    for name, suite in public.items():
+        yield f"{name}, databases in the fit", grounded(suite)
+        yield f"{name}, databases left out", apart[name]
+    yield "Defog, never in the fit", grounded(defog(data, folder))
+    yield "The example company, never in the fit", grounded(shop(folder))
+
+
+def main() -> None:
+    logging.disable(logging.WARNING)
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    with tempfile.TemporaryDirectory() as folder:
+        for name, counts in report(Path(sys.argv[1]).resolve(), Path(folder)):
+            probed, taught = (counts[stage] / counts["questions"] for stage in ("probed", "taught"))
+            print(f"{name}: {counts['questions']} questions, {probed:.1%} after probe, {taught:.1%} with examples")
+    print(json.dumps(FITTED, indent=4))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,97 @@
+"""Questions with the columns that their SQL uses, on public databases and on the example company."""
+
+import csv
+import hashlib
+import json
+import re
+import subprocess
+import sys
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import duckdb
+import sqlglot
+
+from evo.example.company import write_database
+from evo.example.questions import questions as shop_questions
+from evo.ontology.nodes import Evidence
+from evo.ontology.patch import Patch
+from evo.sources.usage import Usage, usage
+from evo.tools.browse import browse
+from evo.tools.served import Served
+from evo.workspace.workload import Question
+from evo.workspace.workspace import Workspace
+
+EVO = str(Path(sys.executable).with_name("evo"))
+Asked = tuple[str, str, str]  # The source, the question and its SQL.
+
+
+@dataclass(frozen=True)
+class Suite:
+    """Half of the questions are `seen`: the probe reads them, and `taught` holds them as examples."""
+
+    probed: Served
+    taught: Served
+    seen: list[tuple[Question, Usage]]
+    unseen: list[tuple[Question, Usage]]
+
+
+def bird_and_spider(data: Path, folder: Path, synonyms: bool) -> Suite:
+    file, key = ("syn.json", "SpiderSynQuestion") if synonyms else ("dev.json", "question")
+    asked = [(q["db_id"], q["question"], q["SQL"]) for q in json.loads((data / "bird/dev.json").read_text())]
+    asked += [(q["db_id"], q[key], q["query"]) for q in json.loads((data / "spider" / file).read_text())]
+    paths = [*data.glob("bird/dev_databases/*/*.sqlite"), *data.glob("spider/database/*/*.sqlite")]
+    return _suite(folder / f"public-{key}", sorted(paths), asked)
+
+
+def defog(data: Path, folder: Path) -> Suite:
+    """Its PostgreSQL dumps, loaded into DuckDB."""
+    paths = []
+    for dump in sorted(data.glob("defog/*/*.sql")):
+        paths.append(path := folder / f"{dump.stem}.duckdb")
+        if not path.exists():
+            script = re.sub(r"\b(BIGSERIAL|SERIAL|INTEGER|INT)\b", "BIGINT", dump.read_text())
+            # DuckDB refuses this format and this unit.
+            script = script.replace("%Y%m%d %H:%i:%s", "YYYYMMDD").replace(" min'", " minutes'")
+            with duckdb.connect(path) as db:
+                for statement in sqlglot.transpile(script, "postgres", "duckdb", comments=False):
+                    db.execute(statement)
+    asked = []
+    for file in sorted(data.glob("defog/*.csv")):
+        for row in csv.DictReader(file.read_text().splitlines(keepends=True)):
+            asked.append((row["db_name"], row["question"], sqlglot.transpile(row["query"], "postgres", "duckdb")[0]))
+    return _suite(folder / "defog", paths, asked)
+
+
+def shop(folder: Path) -> Suite:
+    if not (path := folder / "shop.sqlite").exists():
+        write_database(path)
+    return _suite(folder / "shop", [path], [("shop", q.question, q.sql) for q in shop_questions("shop")])
+
+
+def is_grounded(served: Served, question: Question, used: Usage) -> bool:
+    listed = browse(served, question.question).data["columns"]
+    return all(column.as_json() in listed for column in used.columns)
+
+
+def _suite(folder: Path, paths: list[Path], asked: list[Asked]) -> Suite:
+    def is_seen(sql: str) -> bool:
+        return hashlib.sha256(" ".join(sql.lower().split()).encode()).digest()[-1] % 2 == 0
+
+    if not folder.exists():
+        folder.mkdir()
+        seen = [{"source": source, "question": text, "sql": sql, "split": "build"} for source, text, sql in asked]
+        (workload := folder.with_suffix(".json")).write_text(json.dumps([q for q in seen if is_seen(q["sql"])]))
+        for command in (["init", *paths, "--workload", workload], ["probe"]):
+            subprocess.run([EVO, *command], cwd=folder, check=True, capture_output=True)
+    probed = Served.at(Workspace(folder))
+    questions = [Question(source=source, question=text, sql=sql) for source, text, sql in asked]
+    needs = [(q, used) for q in questions if (used := usage(q.sql, probed.sources[q.source].catalog)).columns]
+    known = [pair for pair in needs if is_seen(pair[0].sql)]
+    examples = [
+        Evidence(id=f"example.{n}", kind="example", source=q.source, question=q.question, query=q.sql)
+        for n, (q, _) in enumerate(known)
+    ]
+    revision = probed.revision.patched(Patch.put(probed.revision.ontology, examples), "round")
+    taught = replace(Served.at(probed.workspace), revision=revision)
+    return Suite(probed, taught, known, [pair for pair in needs if not is_seen(pair[0].sql)])

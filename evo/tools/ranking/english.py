@@ -1,0 +1,67 @@
+"""What ranking knows of English. Other languages do without it, and a team's own words come from its workload."""
+
+import re
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# They frame a question and name nothing in it.
+FILLER = _words("""
+    a about across after all also among an and any are as at be been before being between both but by can could did
+    do does each either every find for from get give had has have having he her him his how i if in into is it its
+    list many me more most much my no not of on only or other our out over per please provide return s same she
+    should show so some t tell than that the their them then there these they this those to under us was we were
+    what when where whether which while who whom whose why will with would you your
+""")
+# They say what to do with the data, so no ontology needs a term for them.
+OPERATIONS = _words("""
+    above according along alphabetical appear ascending associated average based belong below biggest bottom break
+    breakdown calculate called common compare compute contain corresponding count descending describe detail
+    difference different display distinct down earliest equal ever fewer fewest first five four frequent greater
+    greatest group higher highest identify include indicate information larger largest last latest least less like
+    lower lowest made make maximum mean median mention minimum named never number often once one ones overall
+    percent percentage proportion rank ratio respective see share smaller smallest sort sum ten three together top
+    total twice two unique up use used want within without write
+""")
+MONTHS = _words("january february march april may june july august september october november december")
+
+# Cues that a question needs a date, a number or a count.
+WHEN = re.compile(
+    r"\b((19|20)\d\d|when|date|years?|months?|weeks?|days?|quarter|today|yesterday|recent(ly)?|latest|earliest|since"
+    r"|january|february|march|april|june|july|august|september|october|november|december)\b"
+)
+HOW_MUCH = re.compile(r"\b(\d+|average|mean|total|sum|much|max(imum)?|min(imum)?|[a-z]{3,}est|than)\b")
+HOW_MANY = re.compile(r"\b(how many|number of|count|percentage)\b")
+
+# Questions ask for these qualities with words that share no stem with them.
+QUALITIES = {
+    "age birth": "old older oldest young younger youngest born",
+    "height": "tall taller tallest shorter shortest",
+    "weight": "heavy heavier heaviest lighter lightest",
+    "price cost": "cheap cheaper cheapest expensive",
+    "cost amount": "spend spent pay paid money",
+    "length duration": "long longer longest shorter shortest",
+    "first last": "full given family surname forename",
+    "speed": "fast faster fastest slow slower slowest",
+    "sex gender": "male female men women",
+    "population": "people resident inhabitant",
+    "sale": "sell sold",
+    "purchase order": "buy bought",
+}
+# Everyday words for what businesses keep tables about. Those of one trade belong in aliases.
+SYNONYMS = """
+    customer client buyer shopper | employee staff worker personnel | user member | supplier vendor seller merchant
+    company firm business enterprise corporation organization | maker manufacturer producer | shop store outlet
+    manager supervisor boss leader head director | department division | job role position occupation
+    student pupil | teacher instructor | doctor physician | author writer | person people individual
+    product item goods article merchandise | stock inventory | warehouse depot | car vehicle automobile
+    order purchase | invoice bill | shipment delivery | shipping freight postage | contract agreement
+    revenue sales turnover income earnings | cost expense spending | price cost charge fee | salary wage pay
+    profit margin | discount rebate | refund return | quantity units | rating score grade
+    country nation nationality | city town | state province | region area territory district | location place venue
+    address street | zip postal postcode | phone telephone mobile | email mail
+    type kind category class | name title | description detail | comment note remark | document file paper
+    version edition release | start begin | end finish | duration length | gender sex | movie film | song track
+"""
