@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from evo.evaluate.scorer import Outcome
-from evo.evaluate.wording import Reading, read
 from evo.evolve.evolver import Case
 from evo.sources.usage import Usage, usage
 from evo.tools.ranking.text import is_unspaced, stems
+from evo.tools.wording import Reading, read
 from evo.workspace.workload import Question
 
 T = TypeVar("T", bound=Hashable)
