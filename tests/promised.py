@@ -27,7 +27,7 @@ _RUNS = (
     ("evolve", "--dry-run"),
     ("evolve",),
     ("log",),
-    ("eval", "--rev", "HEAD~1"),
+    ("eval", "--rev", "HEAD~1", "--split", "all"),
     ("gate", "HEAD~1", "HEAD"),
     ("diff", "HEAD~1", "HEAD"),
     ("browse", _QUESTION),
