@@ -1,0 +1,232 @@
+"""Building and evolving through litellm, against a scripted model. It proves the wiring, never accuracy."""
+
+import json
+import re
+import shutil
+import signal
+import sys
+import threading
+import time
+
+import evolving
+import pytest
+import scripted_agent
+from scripted_model import Call, Failure, ScriptedModel, in_turn
+from support import commit, evo, git, probed, run, write
+
+from evo.agents import client
+from evo.tools.call_log import CallLog
+from evo.tools.tool import Reply
+from evo.workspace.workspace import Workspace
+
+ROWS = ",".join(f"({n}, {n * 7}, '{'PPX'[n % 3]}', '{'WA'[n % 2]}')" for n in range(1, 41))
+SHOP = f"CREATE TABLE orders (id INTEGER PRIMARY KEY, amt INTEGER, st TEXT, ch TEXT); INSERT INTO orders VALUES {ROWS}"
+METRICS = {"revenue": "SUM(amt)", "web": "SUM(CASE WHEN ch = 'W' THEN amt END)", "peak": "MAX(amt) - MIN(amt)"}
+QUESTIONS = [
+    {
+        "id": f"{metric}-{n}",
+        "question": f"What is the {metric} after order {n}?",
+        "sql": f"SELECT {sql} FROM orders WHERE id > {n}" + " AND st <> 'X'" * (metric != "peak"),
+        "split": split,
+    }
+    for metric, sql in METRICS.items()
+    for n, split in enumerate(["build", "build", "gate", "gate", "test"], start=11)
+]
+CONCEPTS = {
+    "terms": [{"id": id, "kind": "metric", "name": id.title()} for id in METRICS],
+    "mappings": [
+        {"id": f"{id}.sql", "term": id, "source": "db", "table": "orders", "expression": sql}
+        for id, sql in METRICS.items()
+    ],
+    "relations": [{"id": "web.is", "type": "hierarchy", "from": "web", "to": "revenue", "evidence": ["web.sql:runs"]}],
+}
+RULE = {"id": "stands", "kind": "required_filter", "applies_to": ["revenue"], "statement": "Not if cancelled."}
+CARE = "Check each figure twice."
+# By the name of its signature: a round's layer, the metric that shows it, and its patch.
+PLAN = {
+    "cancelled": ("content", "revenue", {"constraints": [RULE | {"filter": "st <> 'X'"}], "examples": ["revenue-11"]}),
+    "harm": ("content", "web", {"constraints": [{"id": "stands", "filter": "st <> 'P'"}]}),
+    "inherit": ("schema", "web", {"relation_types": [{"id": "hierarchy", "inherit_constraints": True}]}),
+    "careless": ("tools", "peak", {"descriptions": [{"id": "manifest", "text": f"Call resolve first. {CARE}"}]}),
+}
+
+
+def answering(request):
+    """It follows whatever filter it is given, and gets the peak right only when told to take care."""
+    metric, n = re.search(r"the (\w+) after order (\d+)", request.prompt).groups()
+    if not request.results:
+        return Call("resolve", {"ids": [metric]})
+    filters = re.findall(r"Required filter: .* SQL on orders: (.*)", request.results[0])
+    selected = METRICS[metric] if metric != "peak" or CARE in request.system else "0"
+    return Call(
+        "answer", {"text": "See.", "sql": " AND ".join([f"SELECT {selected} FROM orders WHERE id > {n}", *filters])}
+    )
+
+
+def script(request):
+    if "answer" in request.tools:
+        return answering(request)
+    if "propose" in request.tools:
+        return Call("propose", CONCEPTS)
+    name = next(name for name in PLAN if f", {name}: " not in request.prompt)
+    layer, metric, patch = PLAN[name]
+    replies = {
+        "diagnose": {"signatures": [{"name": name, "symptom": "It is off.", "questions": [f"{metric}-11"]}]},
+        "attribute": {"layer": layer, "hypothesis": "This mends it."},
+        "patch": patch,
+    }
+    (tool,) = request.tools
+    return Call(tool, replies[tool])
+
+
+def advice(model, tool=None):
+    return [r for r in model.requests if (tool in r.tools if tool else "answer" not in r.tools)]
+
+
+def build(folder, model):
+    evo(folder, "probe", "--commit", "--model", model.name, "--api-base", model.api_base)
+
+
+@pytest.fixture
+def shop(tmp_path):
+    folder = probed(tmp_path, SHOP, QUESTIONS)
+    write(folder, "evo.yaml", (folder / "evo.yaml").read_text() + "gate: {samples: 1}\n")
+    commit(folder)
+    return folder
+
+
+@pytest.fixture
+def no_rules(monkeypatch):
+    monkeypatch.setattr("evo.evolve.rules.RULES", ())
+
+
+def test_each_layer_is_accepted_harm_is_reverted_and_held_out_questions_stay_unseen(shop):
+    with ScriptedModel(script) as model:
+        build(shop, model)
+        done = evo(shop, "evolve", "--rounds", 20, *model.flags)
+        branch = done["branch"]
+        scores = [evo(shop, "eval", "--rev", rev, *model.flags)["score"] for rev in ("HEAD", branch)]
+    own = [entry for entry in done["rounds"] if entry["proposer"] == model.name]
+    assert [(entry["signature"], entry["layer"], entry["verdict"]) for entry in own] == [
+        ("cancelled", "content", "accept"),
+        ("harm", "content", "reject"),
+        ("inherit", "schema", "accept"),
+        ("careless", "tools", "accept"),
+    ]
+    assert done["rounds"][0]["proposer"] == "offline" and scores == [0, 1]
+    assert "st <> 'P'" in git(shop, "show", own[1]["commit"])
+    assert "st <> 'P'" not in git(shop, "diff", "HEAD", branch, "--", "ontology")
+    assert "reject (-0.333), content, harm: " in advice(model)[-1].prompt
+
+    built, evolved = advice(model, "propose")[0].text, "\n".join(request.text for request in advice(model))
+    for question in QUESTIONS:
+        seen = question["split"] == "build"
+        assert (question["question"] in built) == seen and question["sql"] not in built
+        assert [question[key] in evolved for key in ("id", "question", "sql")] == [seen] * 3
+
+
+def test_a_cap_an_outage_and_ctrl_c_lose_no_paid_call(shop, tmp_path, no_rules, monkeypatch):
+    def outage(request):
+        return Failure(503) if "patch" in request.tools else paid(request)
+
+    def ctrl_c(request):
+        if CARE not in request.system and "Required filter" in request.text and once.acquire(blocking=False):
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            time.sleep(0.2)
+        return paid(request)
+
+    def paid(request):
+        replies.append(request)
+        return script(request)
+
+    monkeypatch.setattr(client, "BACK_OFF", ())
+    monkeypatch.setenv("EVO_TRUST", "1")
+    replies, once = [], threading.Lock()
+    with ScriptedModel(script, "anthropic") as model:
+        build(shop, model)
+        command = "evolve", "--rounds", 1, *model.flags
+        whole = evo(shutil.copytree(shop, tmp_path / "twin"), *command)
+        model.script = paid
+        assert "--max-calls 5" in evo(shop, *command, "--max-calls", 5, code=1)["error"] and len(replies) <= 5
+        model.script = outage
+        assert "no paid call is lost" in evo(shop, *command, code=1)["error"]
+        model.script = ctrl_c
+        assert run(shop, *command).code == 130 and not evo(shop, "log", "--backbone", model.name)["rounds"]
+        resumed = evo(shop, *command)
+    assert len(replies) == whole["cost"]["calls"]
+    assert [(entry["verdict"], entry["reason"]) for entry in resumed["rounds"]] == [
+        ("accept", whole["rounds"][0]["reason"])
+    ]
+
+
+def test_a_dry_run_gives_an_estimate_and_spends_nothing(shop):
+    with ScriptedModel(script, model="gpt-4o") as model:
+        few, many = (evo(shop, "evolve", "--dry-run", "--rounds", n, *model.flags)["estimate"] for n in (1, 5))
+    assert 0 < few["usd"][0] < few["usd"][1] < many["usd"][1] and not model.requests
+    assert not git(shop, "branch", "--list", "evo/*")
+
+
+def test_faulty_replies_are_repaired_and_never_reach_the_gate(shop, no_rules):
+    def faulty(request):
+        if "patch" not in request.tools:
+            return script(request)
+        false = {"id": "zeds", "source": "db", "query": "SELECT st FROM orders", "expect": {"contains": ["Z"]}}
+        return in_turn(
+            Call("patch", {"constraints": [RULE | {"filter": "nope = 1"}], "examples": ["revenue-13"]}),
+            Call("patch", {"constraints": [RULE | {"filter": "st <> 'Z'", "evidence": ["zeds"]}], "evidence": [false]}),
+            Call("patch", {"descriptions": [{"id": "manifest", "text": CARE}]}),
+        )(request)
+
+    with ScriptedModel(faulty) as model:
+        build(shop, model)
+        done = run(shop, "evolve", *model.flags)
+    held_out, false = advice(model, "patch")[-1].results
+    assert "no question with accepted SQL" in held_out and "revenue-14" not in held_out and "No row holds 'Z'" in false
+    assert (done.code, "0 of 0 rounds" in done.out, "no wholly usable reply" in done.err) == (0, True, True)
+    assert len(advice(model, "patch")) == 3 and "order 13" not in "".join(request.text for request in model.requests)
+
+
+def test_live_use_feeds_each_step_but_for_held_out_questions(shop, no_rules):
+    def live(request):
+        replies = {
+            "diagnose": {"signatures": [{"name": "basket", "symptom": "A word is unknown.", "questions": []}]},
+            "attribute": {"layer": "content", "hypothesis": "An alias finds it."},
+            "patch": {"terms": [{"id": "db.orders", "aliases": ["basket"]}]},
+        }
+        return next(Call(tool, replies[tool]) for tool in request.tools)
+
+    log, nothing = CallLog(Workspace(shop)), Reply("Nothing matches.", {"hits": []})
+    for query in ("baskets", "baskets", "Please: what is the WEB after order 13", "What is the peak after order 15?"):
+        log.record("browse", {"query": query}, nothing)
+    log.record("browse", {"query": "churn"}, Reply("Hits.", {"hits": [{}]}))
+    for _ in range(8):
+        log.record("run_sql", {"sql": "SELECT left"}, Reply("No such column: left.", is_error=True))
+    with ScriptedModel(live) as model:
+        done = evo(shop, "evolve", "--rounds", 1, "--model", model.name, "--api-base", model.api_base)
+    assert [entry["signature"] for entry in done["rounds"]] == ["basket"] and len(model.requests) == 3
+    for request in model.requests:
+        for line in ("nothing for: baskets (2 times)", "9 calls were spent on: churn", "column: left. (8 times)"):
+            assert line in request.prompt
+        assert "order 13" not in request.prompt and "order 15" not in request.prompt
+
+
+def test_the_users_own_agent_proposes_a_round(tmp_path, no_rules, monkeypatch):
+    monkeypatch.setenv("EVO_TRUST", "1")
+    questions = [question | {"id": f"q{n}"} for n, question in enumerate(evolving.workload())]
+    folder = probed(tmp_path, evolving.SCRIPT, questions)
+    calls = [
+        ["diagnose", {"signatures": [{"name": "turnover", "symptom": "It is not found.", "questions": ["q0", "q1"]}]}],
+        ["attribute", {"layer": "content", "hypothesis": "An alias finds it."}],
+        ["patch", {"terms": [{"id": "db.f.c3", "aliases": ["turnover"]}]}],
+    ]
+    plan = write(tmp_path, "plan.json", json.dumps({"calls": calls}))
+    agents = {"mine": {"command": [sys.executable, scripted_agent.__file__, "{mcp_config}", str(plan)]}}
+    write(folder, "evo.yaml", f"{(folder / 'evo.yaml').read_text()}agents: {json.dumps(agents)}\n")
+    commit(folder)
+    command = "evolve", "--rounds", 1, "--model", "agent:mine", "--max-calls"
+    assert "--max-calls 2" in evo(folder, *command, 2, code=1)["error"]
+    (entry,) = evo(folder, *command, 1)["rounds"]
+    assert (entry["proposer"], entry["verdict"]) == ("agent:mine", "accept")
+    seen = [json.loads(line) for line in (tmp_path / "seen.jsonl").read_text().splitlines()]
+    assert [each["tools"] for each in seen] == [["diagnose"], ["attribute"], ["patch"]]
+    assert questions[0]["sql"] in seen[2]["prompt"]
