@@ -18,7 +18,9 @@ async def main(config, plan, log):
     async with Client(StdioServerParameters(**config["mcpServers"]["evo"])) as client:
         seen |= {"instructions": client.instructions, "tools": [t.name for t in (await client.list_tools()).tools]}
         for tool, arguments in plan["calls"]:
-            seen["replies"].append((await client.call_tool(tool, arguments)).content[0].text)
+            result = await client.call_tool(tool, arguments)
+            assert result.structured_content != {}, "some clients would show this in the text's place"
+            seen["replies"].append(result.content[0].text)
         with log.open("a") as file:
             file.write(json.dumps(seen) + "\n")
 

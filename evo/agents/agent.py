@@ -50,10 +50,19 @@ class Agent:
         text = given.get("text", run.text)
         return replace(run, text=text, sql=given.get("sql", "").strip(), source=source, prompt=task.prompt)
 
-    def request(self, prompt: str, tool: str, schema: dict[str, Any], accept: Callable[[Any], T]) -> T | None:
+    def request(
+        self,
+        prompt: str,
+        tool: str,
+        schema: dict[str, Any],
+        accept: Callable[[Any], T],
+        tell: Callable[[str], None] = lambda why: None,
+    ) -> T | None:
         instructions = render("adviser", tool=tool)
         final = Definition(tool, schema.get("description", "Give your reply."), schema)
         task = Task(instructions=instructions, message=prompt, final=final, accept=accept, turns=ADVICE_TURNS)
         with self.slots:
-            self.runner.run(task, sample=0)
+            run = self.runner.run(task, sample=0)
+        if not task.done:
+            tell(f"It was still faulty after {ADVICE_TURNS} tries." if run.turns >= ADVICE_TURNS else run.failure)
         return task.result

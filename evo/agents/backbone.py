@@ -52,9 +52,16 @@ class Adviser(Protocol):
 
     name: str
 
-    def request(self, prompt: str, tool: str, schema: dict[str, Any], accept: Callable[[Any], T]) -> T | None:
+    def request(
+        self,
+        prompt: str,
+        tool: str,
+        schema: dict[str, Any],
+        accept: Callable[[Any], T],
+        tell: Callable[[str], None] = ...,
+    ) -> T | None:
         """What `accept` makes of the arguments that `tool` is called with.
 
         Arguments that break the schema, or for which `accept` raises `EvoError`, go back with that message for a
-        bounded repair. None means that no reply was usable.
+        bounded repair. None means that no reply was usable, and `tell` is told why.
         """

@@ -19,6 +19,8 @@ _KEPT = ("role", "content", "tool_calls", "thinking_blocks", "reasoning_content"
 _NO_KEY = re.compile(
     r"missing credentials|api_key client option|missing \w+ api key|unable to locate credentials", re.I
 )
+# Ollama, llama.cpp and Groq answer their own model's broken tool call with an error.
+_BROKEN_CALL = re.compile(r"error parsing tool call|failed to parse (tool call|input at pos)|tool_use_failed", re.I)
 _NAME_FIX = (
     "Give offline, agent:NAME, or a model as litellm names it: anthropic/MODEL, openai/MODEL, ollama_chat/MODEL."
 )
@@ -55,12 +57,14 @@ def send(model: str, api_base: str | None, messages: list[Message], tools: list[
         response = litellm.completion(model=model, messages=messages, tools=tools, **options)
         said = response.choices[0].message.model_dump(exclude_none=True)
     except litellm.ContextWindowExceededError:
-        return Completion(failure="The model's context window is full. Lower `limits.rows`, or use a larger model.")
+        return Completion(failure="The model's context window is full. Give it a larger one, or lower `limits.rows`.")
     except litellm.ContentPolicyViolationError:
         return Completion(failure="The provider's content filter refused the request.")
     except litellm.Timeout:
         raise SlowError(f"no reply within `budget.call_seconds`, {seconds:g} s") from None
     except Exception as error:  # litellm's errors share no root of its own.
+        if _BROKEN_CALL.search(str(error)):
+            return Completion()
         raise _explain(error, model, api_base) from None
     message = {key: said[key] for key in _KEPT if said.get(key)}
     usd = response._hidden_params.get("response_cost") if price(model, 1, 1) is not None else None

@@ -57,7 +57,11 @@ def describe(
 
 def _ask(served: Served, adviser: Adviser, tables: list[Table]) -> tuple[Patch, Refused]:
     """What the data confirms of the best reply, and what it refuses."""
-    attempts = [(Patch(), [(tables[0].id, "The model gave no usable reply for the batch that starts with it.")])]
+    attempts: list[tuple[Patch, Refused]] = []
+
+    def tell(why: str) -> None:
+        if not attempts:
+            attempts.append((Patch(), [(table.id, f"The model gave no usable reply on it. {why}") for table in tables]))
 
     def accept(data: Any) -> None:
         patch, refused = read_patch(data, served, "content")
@@ -75,7 +79,7 @@ def _ask(served: Served, adviser: Adviser, tables: list[Table]) -> tuple[Patch, 
         tables=text,
         questions=_questions(served, source, text),
     )
-    adviser.request(prompt, "propose", edits_schema("content"), accept)
+    adviser.request(prompt, "propose", edits_schema("content"), accept, tell)
     return max(reversed(attempts), key=lambda attempt: len(attempt[0]))  # A repair may hold only what it mends.
 
 

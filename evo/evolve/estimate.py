@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from evo.agents.agent import ADVICE_TURNS
 from evo.agents.backbone import OFFLINE
 from evo.agents.registry import OWN_AGENT, Models
+from evo.evaluate.evaluator import Evaluator
+from evo.evolve.gate import Gate
 from evo.evolve.loop import Evolution
 
 # Rough sizes of an answer, a proposal and a batch of tables. The caps, and not these, are what bounds a run.
@@ -37,17 +39,39 @@ def of_probe(models: Models, model: str, batches: int) -> Estimate:
     return Estimate((batches, most), None if each is None else (batches * each, most * each))
 
 
+def of_eval(evaluator: Evaluator, questions: int) -> Estimate:
+    """If answers are half as long as usual, and if they are twice as long."""
+    if evaluator.backbone.name.startswith(OWN_AGENT):
+        return _answers(evaluator, questions, questions)
+    return _answers(evaluator, questions / 2, questions * 2)
+
+
+def of_gate(gate: Gate) -> Estimate:
+    """If the change is narrow, and if it reaches all questions. Either way it has to be confirmed."""
+    size, widest = len(gate.questions), _widest(gate)
+    return _answers(gate.evaluator, size + widest * NARROW, size + widest)
+
+
 def of_rounds(evolution: Evolution, model: str, rounds: int) -> Estimate:
-    """If every patch is narrow, and if every patch reaches all questions and has to be confirmed."""
-    models, backbone = evolution.evaluator.models, evolution.evaluator.backbone.name
-    build, gate = len(evolution.build), len(evolution.gate.questions)
-    widest = build + gate * (1 + 2 * models.config.gate.samples)
-    answers = [(backbone != OFFLINE) * (build + gate + rounds * widest * reach) for reach in (NARROW, 1)]
-    proposals = (model != OFFLINE) * rounds * PROPOSAL_CALLS
-    turns = 1 if backbone.startswith(OWN_AGENT) else TURNS
-    calls = round(answers[0] * turns + proposals), round(answers[1] * turns + proposals)
-    answer = models.price(backbone, TURNS * TOKENS_IN, TURNS * TOKENS_OUT) if answers[1] else 0
-    proposal = models.price(model, PROPOSAL_IN, PROPOSAL_OUT) if proposals else 0
-    if answer is None or proposal is None:
-        return Estimate(calls, None)
-    return Estimate(calls, (answers[0] * answer + proposals * proposal, answers[1] * answer + proposals * proposal))
+    """If every patch is narrow, and if every patch reaches all questions."""
+    build, gate = len(evolution.build), evolution.gate
+    first, widest = build + len(gate.questions), rounds * (build + _widest(gate))
+    answers = _answers(evolution.evaluator, first + widest * NARROW, first + widest)
+    calls = (model != OFFLINE) * rounds * PROPOSAL_CALLS
+    each = evolution.evaluator.models.price(model, PROPOSAL_IN, PROPOSAL_OUT)
+    usd = None if each is None or not answers.usd else (answers.usd[0] + calls * each, answers.usd[1] + calls * each)
+    return Estimate((answers.calls[0] + calls, answers.calls[1] + calls), usd)
+
+
+def _widest(gate: Gate) -> int:
+    """The candidate's first pass, and the fresh samples of both sides."""
+    return len(gate.questions) * (1 + 2 * gate.evaluator.models.config.gate.samples)
+
+
+def _answers(evaluator: Evaluator, fewest: float, most: float) -> Estimate:
+    name = evaluator.backbone.name
+    turns = 0 if name == OFFLINE else 1 if name.startswith(OWN_AGENT) else TURNS
+    each = evaluator.models.price(name, TURNS * TOKENS_IN, TURNS * TOKENS_OUT)
+    return Estimate(
+        (round(fewest * turns), round(most * turns)), None if each is None else (fewest * each, most * each)
+    )

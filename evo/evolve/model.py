@@ -82,10 +82,10 @@ class ModelEvolver:
         return self._ask(case, prompt, "patch", schema, accept) or sound[-1]
 
     def _ask(self, case: Case, prompt: str, tool: str, schema: dict[str, Any], accept: Any) -> Any:
-        reply = self.adviser.request(prompt, tool, schema, accept)
-        if reply is None:
-            case.tell(f"{self.name} gave no wholly usable reply at the step `{tool}`, even after repairs.")
-        return reply
+        def tell(why: str) -> None:
+            case.tell(f"{self.name} gave no wholly usable reply at the step `{tool}`. {why}")
+
+        return self.adviser.request(prompt, tool, schema, accept, tell)
 
 
 def _prompt(name: str, case: Case, **values: Any) -> str:

@@ -92,6 +92,12 @@ def test_it_bears_nonsense(home, shape):
         assert said in model.requests[-1].text
 
 
+@pytest.mark.parametrize("error", [Failure(500, "error parsing tool call: raw='{'"), Failure(400, "tool_use_failed")])
+def test_a_call_that_the_server_cannot_read_is_the_models_fault_and_no_outage(home, error):
+    with ScriptedModel(in_turn(error, ANSWER)) as model:
+        assert answer(home, model).sql == COUNT and "Only tool calls" in model.requests[1].text
+
+
 @pytest.mark.parametrize(
     ("reply", "budget", "failure", "turns"),
     [

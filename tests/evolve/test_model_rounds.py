@@ -162,6 +162,8 @@ def test_a_cap_an_outage_and_ctrl_c_lose_no_paid_call(shop, tmp_path, no_rules, 
 def test_a_dry_run_gives_an_estimate_and_spends_nothing(shop):
     with ScriptedModel(script, model="gpt-4o") as model:
         few, many = (evo(shop, "evolve", "--dry-run", "--rounds", n, *model.flags)["estimate"] for n in (1, 5))
+        for command in (["eval"], ["gate", "HEAD", "HEAD"]):
+            assert "calls, $" in run(shop, *command, *model.flags, "--max-calls", 0).err
     assert 0 < few["usd"][0] < few["usd"][1] < many["usd"][1] and not model.requests
     assert not git(shop, "branch", "--list", "evo/*")
 

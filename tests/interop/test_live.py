@@ -28,7 +28,7 @@ def test_feedback_becomes_drafts_that_only_a_person_adds(home):
     tell(home, "Harmful?", True, sql="DROP TABLE t")
     tell(home, "known?", True, sql="SELECT 5")
     assert tell(home, " ", True).is_error and tell(home, "Where?", True, source="other").is_error
-    path, count = draft_questions(home)
+    path, count = evo(home.root, "import", "live")["questions"].values()
     assert count == 4 and len(home.at().questions) == 1 and not git(home.root, "status", "--porcelain")
     evo(home.root, "init", "--workload", path)
     assert {(q.question, q.sql, q.hint) for q in home.at().questions} == {

@@ -24,6 +24,7 @@ def command(
     from evo.errors import EvoError
     from evo.evaluate.evaluator import Evaluator
     from evo.evaluate.summary import summarize
+    from evo.evolve.estimate import of_eval
 
     home, meter = workspace(), Meter(max_cost, max_calls)
     revision = home.at(rev)
@@ -33,6 +34,8 @@ def command(
     if not questions:
         fix = "Choose another with --split, or add some with `evo init --workload FILE`."
         raise EvoError(f"The split `{split}` has no question that can be scored.", fix)
+    if evaluator.backbone.noisy:
+        output.note(str(of_eval(evaluator, len(questions))))
     with output.progress() as show:
         evaluator.progress = LiveView(show, meter).answered
         outcomes = evaluator.run(revision, questions)

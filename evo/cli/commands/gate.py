@@ -21,6 +21,7 @@ def command(
     from evo.agents.meter import Meter
     from evo.agents.registry import Models
     from evo.evaluate.evaluator import Evaluator
+    from evo.evolve.estimate import of_gate
     from evo.evolve.gate import Gate
     from evo.ontology.patch import Patch
 
@@ -28,6 +29,8 @@ def command(
     parent, candidate = home.at(base), home.at(head)
     gate = Gate(Evaluator.of(Models(home, parent.config, api_base, meter), backbone), parent)
     note_left_out(gate.left_out)
+    if gate.evaluator.backbone.noisy:
+        output.note(str(of_gate(gate)))
     with output.progress() as show:
         gate.evaluator.progress = LiveView(show, meter).answered
         decision = gate.judge(parent, candidate, confirm_loss=no_regression)

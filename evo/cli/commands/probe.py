@@ -106,7 +106,7 @@ def _described(probed: "Probed", models: "Models", model: str, report: Callable[
     output.note(str(of_probe(models, model, len(groups))))
     admitted = describe(served, models, model, groups, lambda text: report(f"{text}  {spend(models.meter)}"))
     models.workspace.write(probed.revision, admitted.revision)
-    left_out = [f"`{id}` was left out. {why}" for id, why in admitted.refused]
+    left_out = [f"Left out of the model's part, `{id}`: {why}" for id, why in admitted.refused]
     return replace(probed, revision=admitted.revision, warnings=[*probed.warnings, *left_out])
 
 
