@@ -117,7 +117,7 @@ def _on(server, engine, folder):
             "ALTER TABLE orders COMMENT 'One row a sale', MODIFY cents INTEGER COMMENT 'Before tax'",
             f"CREATE USER reader IDENTIFIED BY '{PASSWORD}'",
             *grants,
-            "ANALYZE TABLE people, vault PERSISTENT FOR ALL",
+            "ANALYZE TABLE people, vault /*M! PERSISTENT FOR ALL */",
         ],
         "trino": comments,
     }

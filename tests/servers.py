@@ -1,5 +1,6 @@
 """Throwaway database servers on loopback, as session fixtures. Each starts when a test first asks for it."""
 
+import hashlib
 import os
 import shutil
 import signal
@@ -25,6 +26,7 @@ class Server:
     port: int
     folder: Path  # The server's own user may write here.
     connect: Callable  # An administrator's connection to a database, outside evo.
+    tls_port: int = 0  # It wants a password, and shows the certificate in server.pem.
 
     def url(self, database="", user="admin", password=None):
         password = quote(PASSWORD, safe="") if password is None else password
@@ -105,6 +107,7 @@ def postgres():
 
 @pytest.fixture(scope="session")
 def mariadb():
+    """Or MySQL itself, where MYSQLD is the path of its server."""
     import pymysql
 
     def connect(database):
@@ -113,13 +116,19 @@ def mariadb():
 
     port = _free_port()
     with _home() as (folder, how):
-        shared = ["--no-defaults", f"--datadir={folder}/data", "--innodb-log-file-size=8M"]
-        install = [_program("mariadb-install-db"), *shared, "--skip-test-db", "--skip-name-resolve"]
+        shared = ["--no-defaults", f"--datadir={folder}/data"]
+        if mysqld := os.environ.get("MYSQLD"):
+            install, command = [mysqld, *shared, "--initialize-insecure"], [mysqld, *shared, "--mysqlx=OFF"]
+        else:
+            shared.append("--innodb-log-file-size=8M")
+            install = [_program("mariadb-install-db"), *shared, "--skip-test-db", "--skip-name-resolve"]
+            command = [_program("mariadbd", "usr/sbin"), *shared]
         subprocess.run(install, check=True, stdout=subprocess.DEVNULL, **how)
-        grant = f"SET NAMES utf8mb4;\nGRANT ALL ON *.* TO admin IDENTIFIED BY '{PASSWORD}' WITH GRANT OPTION;\n"
+        grant = f"SET NAMES utf8mb4;\nCREATE USER admin IDENTIFIED BY '{PASSWORD}';\n"
+        grant += "GRANT ALL ON *.* TO admin WITH GRANT OPTION;\n"
         (folder / "start.sql").write_text(grant, encoding="utf-8")
         (folder / "start.sql").chmod(0o644)
-        command = [_program("mariadbd", "usr/sbin"), *shared, f"--bind-address={HOST}", f"--port={port}"]
+        command += [f"--bind-address={HOST}", f"--port={port}"]
         command += [f"--socket={folder}/socket", f"--init-file={folder}/start.sql", "--skip-name-resolve"]
         command += ["--character-set-server=utf8mb4"]
         with _running(Server("mariadb", port, folder, connect), command, how) as server:
@@ -137,7 +146,19 @@ def trino(tmp_path_factory):
     home = Path(
         os.environ.get("TRINO_HOME") or pytest.fail("Set TRINO_HOME to the folder with Trino's lib and plugin.")
     )
-    port, folder = _free_port(), tmp_path_factory.mktemp("trino")
+    port, tls_port, folder = _free_port(), _free_port(), tmp_path_factory.mktemp("trino")
+    certificate = [
+        "-keyout",
+        "server.pem",
+        "-out",
+        "server.pem",
+        "-subj",
+        "/CN=evo",
+        "-addext",
+        f"subjectAltName=IP:{HOST}",
+    ]
+    subprocess.run(["openssl", "req", "-x509", "-nodes", *certificate], cwd=folder, check=True, capture_output=True)
+    digest = hashlib.pbkdf2_hmac("sha1", PASSWORD.encode(), b"salt", 1000)
     settings = {
         "node.environment": "test",
         "node.bind-ip": HOST,
@@ -145,28 +166,37 @@ def trino(tmp_path_factory):
         "http-server.http.port": port,
         "discovery.uri": f"http://{HOST}:{port}",
         "plugin.dir": folder / "plugin",
+        "http-server.https.enabled": "true",
+        "http-server.https.port": tls_port,
+        "http-server.https.keystore.path": folder / "server.pem",
+        "http-server.authentication.type": "PASSWORD",
+        "http-server.authentication.allow-insecure-over-http": "true",
+        "internal-communication.shared-secret": "one node",
     }
     files = {
         "config.properties": "".join(f"{key}={value}\n" for key, value in settings.items()),
         "access-control.properties": "access-control.name=file\nsecurity.config-file=etc/rules.json\n",
+        "password-authenticator.properties": "password-authenticator.name=file\nfile.password-file=etc/passwords\n",
+        "passwords": f"admin:1000:{b'salt'.hex()}:{digest.hex()}\n",
         "rules.json": """{"tables": [
             {"user": "reader", "table": "vault", "privileges": []},
             {"privileges": ["SELECT", "INSERT", "DELETE", "UPDATE", "OWNERSHIP", "GRANT_SELECT"]}]}""",
     }
     (folder / "etc" / "catalog").mkdir(parents=True)
-    for name in ("tpch", "memory"):
+    for name in ("tpch", "memory", "password-authenticators"):
         shutil.copytree(home / "plugin" / name, folder / "plugin" / name)
-        files[f"catalog/{name}.properties"] = f"connector.name={name}\n"
+    files |= {f"catalog/{name}.properties": f"connector.name={name}\n" for name in ("tpch", "memory")}
     for name, text in files.items():
         (folder / "etc" / name).write_text(text)
     command = [
         _program("java"),
-        "-Xmx2G",
+        "-Xmx1500M",
         "-XX:+UseG1GC",
         "-XX:TieredStopAtLevel=1",
+        "-XX:ReservedCodeCacheSize=256M",  # Trino compiles each query, and the flag above leaves too little room.
         "-Djdk.attach.allowAttachSelf=true",
     ]
     command += ["-Dconfig=etc/config.properties", "-cp", f"{home}/lib/*", "io.trino.server.TrinoServer"]
     ready = "SELECT COUNT(name) FROM tpch.tiny.nation"
-    with _running(Server("trino", port, folder, connect), command, {"cwd": folder}, ready) as server:
+    with _running(Server("trino", port, folder, connect, tls_port), command, {"cwd": folder}, ready) as server:
         yield server

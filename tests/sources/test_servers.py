@@ -3,6 +3,7 @@
 import time
 from decimal import Decimal
 
+import certifi
 import pytest
 from engines import SERVERS
 from servers import PASSWORD
@@ -190,3 +191,19 @@ def test_partitions_are_one_table_and_a_compound_key_keeps_its_order(shop):
     assert [(key.columns, key.target_columns) for key in notes.foreign_keys] == [(("y", "x"), ("b", "a"))]
     with pytest.raises(QueryError):
         source.query("SELECT pin FROM days_1")
+
+
+@pytest.mark.services
+def test_trino_over_tls_with_a_password(shops, monkeypatch):
+    shop = shops("trino")
+    server = shop.server
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", certifi.where())
+    url = f"trino://admin:${{SECRET}}@127.0.0.1:{server.tls_port}/memory/shop"
+    trusting = f"{url}?verify={server.folder / 'server.pem'}"
+    monkeypatch.setenv("SECRET", PASSWORD)
+    assert shop.open(url=trusting).value("SELECT COUNT(*) FROM orders") == 200
+    with pytest.raises(UnreachableError, match="certificate"):
+        shop.open(url=url).tables()
+    monkeypatch.setenv("SECRET", "wrong")
+    with pytest.raises(UnreachableError, match="401"):
+        shop.open(url=trusting).tables()

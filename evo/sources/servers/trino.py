@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
+import requests
 from sqlglot.tokens import TokenType
 from trino import auth, dbapi, exceptions
 
@@ -39,6 +41,9 @@ class Link:
         scheme = options.get("http_scheme") or ("https" if login or address.port == 443 else "http")
         if not address.host or scheme not in ("http", "https"):
             raise UnreachableError("A Trino URL needs a host, and `http_scheme` is http or https.", "Correct it.")
+        # Set on the session, as the driver would set it, a CA file gives way to REQUESTS_CA_BUNDLE.
+        session: Any = requests.Session()
+        session.request = partial(session.request, verify=options.get("verify", True))
         with self._errors():
             self._db = dbapi.connect(
                 host=address.host,
@@ -49,7 +54,7 @@ class Link:
                 schema=self._schema or None,
                 http_scheme=scheme,
                 auth=login,
-                verify=options.get("verify", True),
+                http_session=session,
             )
             self._cursor = self._db.cursor()
 
