@@ -12,6 +12,7 @@ Row = tuple[int, list[str]]  # The line that it starts on, and its cells.
 
 _HEAD_ROWS = 200
 _MAX_NOTES = 30
+_LABEL_WORDS = 4
 _BLOCK_ROWS = 12  # Enough rows after a gap to tell whether they are a table.
 _NUMBER = re.compile(r"[-+−($€£¥ ]*\d[\d.,'\s]*[)%$€£ ]*")
 _FIGURE = re.compile(r"[\W_]*\d[\W\dTZ]*")  # A number, a date or a time.
@@ -70,8 +71,8 @@ class Sheet:
                 shapes = {(len(cells), _figures(cells)) for _, cells in opening}
             elif len(below) > 1 and _squeezed(below[0][1]) not in headers:
                 known = [(len(cells), _figures(cells)) in shapes for _, cells in below]
-                labels = len(below) > 2 and not _figures(below[0][1]) and not any(known)
-                if (_heads_figures(below) and not (known[0] and known[1])) or labels:
+                unlike = len(below) > 2 and _are_labels(below[0][1]) and not any(known)
+                if unlike or (_heads_figures(below) and not (known[0] and known[1])):
                     raise self._second_table(below[0][0])
             yield from chain(opening, block)  # noqa: B031
 
@@ -117,9 +118,13 @@ def _figures(cells: list[str]) -> tuple[int, ...]:
     return tuple(n for n, cell in enumerate(cells) if _FIGURE.fullmatch(cell) and not _YEAR.fullmatch(cell))
 
 
+def _are_labels(cells: list[str]) -> bool:
+    return not _figures(cells) and all(len(cell.split()) <= _LABEL_WORDS for cell in cells)
+
+
 def _heads_figures(rows: list[Row]) -> bool:
     """Whether these are labels over a column of figures, and more than a name and its value on two lines."""
-    if len(rows) < 2 or _figures(rows[0][1]) or _filled(rows[0][1]) * (len(rows) - 1) < 3:
+    if len(rows) < 2 or not _are_labels(rows[0][1]) or _filled(rows[0][1]) * (len(rows) - 1) < 3:
         return False
     return bool(set.intersection(*(set(_figures(cells)) for _, cells in rows[1:])))
 

@@ -43,7 +43,7 @@ def test_a_glossary_as_a_spreadsheet_saves_it(tmp_path):
 def test_a_note_is_a_metric_only_if_all_of_it_is_sql(tmp_path):
     notes = """# Terms
 - Net sales (NS) = SUM(amount) from the `orders` table WHERE status = 'paid'
-- Recent sales = SUM(amount) from orders table for the last week
+- Recent sales\u00a0= SUM(amount) from orders table for the last week
 - Never count customers twice
   - even across regions
 """

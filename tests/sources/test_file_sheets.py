@@ -157,6 +157,7 @@ def test_a_second_table_in_a_sheet_is_refused_with_its_line(tmp_path, how):
         (CLEAN + "\n" + BODY, 6),
         ("Account,Current\nOpened,2020-01-01\nCurrency,EUR\n\n" + CLEAN, 3),
         ("who,n\na,1\nb,none\n\nc,none\nd,2\ne,3\n", 5),
+        ("question,answer\nHow many?,3\n\nWhich city bought the most?,Oslo\nHow much?,7\nWhen?,2024-02-13\n", 4),
         ("term,meaning\na,b\n\nc,d\ne,f\ng,h\n", 4),
     ],
 )
@@ -256,6 +257,7 @@ def test_each_visible_sheet_of_a_workbook_is_a_table(tmp_path):
         draft.append(row)
     draft.sheet_state = "hidden"
     book.create_sheet("empty")
+    book.create_sheet("about").append(["Exported from the shop"])
     book.save(saved(tmp_path, "data/book.xlsx", ""))
     source = opened(tmp_path / "data/book.xlsx")
     assert names(source) == ["Sales 2024", "rates"]

@@ -29,7 +29,7 @@ _HEADERS = {
     "sql": ("sql", "expression", "formula", "calculation"),
     "values": ("valuedescription",),
 }
-_BULLET = re.compile(r"([-*+•]|\d+[.)])\s+")
+_BULLET = re.compile(r"^([-*+•]|\d+[.)])\s+")
 _DEFINED = re.compile(r"(?P<name>\w[^=:.;,`<>!\n]{0,79}?) *(?: = |: | [-–—] )\s*(?P<definition>.+)", re.DOTALL)
 _NAME = re.compile(r"(?P<name>[^()]+?) *\((?P<alias>[^()]+)\) *(?P<rest>.*)")
 _FROM = re.compile(r"(?P<sql>.+) from (?:the )?(?P<table>\S+?)(?: table)?\.?", re.IGNORECASE)
@@ -167,8 +167,8 @@ def _rows(rows: list[Record], table: str) -> Iterator[Entry]:
 def _notes(content: str) -> Iterator[Entry]:
     """An indented line belongs to the one above it."""
     notes: list[str] = []
-    for line in content.splitlines():
-        bare = _BULLET.sub("", line.strip(), count=1) if _BULLET.match(line.strip()) else line.strip()
+    for line in content.replace("\u00a0", " ").splitlines():
+        bare = _BULLET.sub("", line.strip())
         if bare and line[0].isspace() and notes:
             notes[-1] += f"\n{line.strip()}"
         elif bare and not bare.startswith("#"):

@@ -69,6 +69,8 @@ def _sheet(db: duckdb.DuckDBPyConnection, name: str, rows: Iterator[Row], spelli
     if not sheet.names:
         return
     _load(db, sheet.rows(), len(sheet.names), scratch)
+    if name and len(sheet.names) == 1 and not len(db.table("cells")):
+        return  # A workbook's sheet that holds only a remark.
     columns = list(typed_columns(db, sheet, spelling))
     starts = range(0, len(columns), _BATCH)
     for start in starts:
