@@ -27,7 +27,7 @@ _RUNS = (
     ("evolve", "--dry-run"),
     ("evolve",),
     ("log",),
-    ("eval", "--rev", "HEAD~1", "--split", "all"),
+    ("eval", "--rev", "HEAD~2", "--split", "all"),  # Before the examples, where some questions fail.
     ("gate", "HEAD~1", "HEAD"),
     ("diff", "HEAD~1", "HEAD"),
     ("browse", _QUESTION),

@@ -24,7 +24,7 @@ from evo.workspace.workspace import Workspace
 if TYPE_CHECKING:
     from evo.sources.source import Source
 
-FORMAT = 2
+FORMAT = 3
 PER_COLUMN = 20_000
 PER_SOURCE = 2_000_000
 MAX_LENGTH = 80

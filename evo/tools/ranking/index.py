@@ -20,7 +20,7 @@ from evo.tools.served import Served
 from evo.workspace.disk import replacing
 from evo.workspace.revision import Revision
 
-FORMAT = 2
+FORMAT = 3
 KEPT = 8
 NONE = -1
 

@@ -15,6 +15,7 @@ _HUMP = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za
 _RUN = re.compile(rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0dff])+")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 _ACCENTS = re.compile("[\u0300-\u036f]")
+_SHORTENED = re.compile("[b-df-hj-np-tv-z]{2,}y")  # Stemmed, `qty` would gain a vowel.
 _STROKES = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _stemmers = threading.local()  # A stemmer keeps state between calls.
 
@@ -54,6 +55,8 @@ def joined(text: str) -> str:
 def stem_of(folded: str) -> str:
     if not hasattr(_stemmers, "english"):
         _stemmers.english = Stemmer.Stemmer("english", 0)
+    if _SHORTENED.fullmatch(folded):
+        return folded
     return "id" if folded == "ids" else _stemmers.english.stemWord(folded)
 
 
