@@ -12,9 +12,11 @@ from evo.workspace.workspace import Workspace
 ORDERS = "(id INTEGER PRIMARY KEY, cust_id INTEGER REFERENCES customers, status TEXT, amt REAL, placed DATE)"
 SCRIPT = f"""
 CREATE TABLE customers (id INTEGER PRIMARY KEY, city TEXT, country TEXT, loyaltyTier TEXT, größe INTEGER);
-INSERT INTO customers VALUES (1, 'Zürich', 'CH', 'gold', 1), (2, 'São Paulo', 'BR', 'gold', 2), (3, 'Reno', 'US', 'tin', 3);
+INSERT INTO customers VALUES (1, 'Zürich', 'CH', 'gold', 1), (2, 'São Paulo', 'BR', 'gold', 2),
+    (3, 'Reno', 'US', 'tin', 3);
 CREATE TABLE orders {ORDERS};
-INSERT INTO orders VALUES (1, 1, 'paid', 5, '2024-01-02'), (2, 2, 'void', 7, '2024-02-03'), (3, 3, 'paid', 9, '2024-03-04');
+INSERT INTO orders VALUES (1, 1, 'paid', 5, '2024-01-02'), (2, 2, 'void', 7, '2024-02-03'),
+    (3, 3, 'paid', 9, '2024-03-04');
 CREATE TABLE orders_bak {ORDERS};
 INSERT INTO orders_bak SELECT * FROM orders;
 CREATE TABLE products (id INTEGER PRIMARY KEY, product_name TEXT, surfacearea REAL);
@@ -173,7 +175,7 @@ def test_the_source_is_chosen_by_the_whole_question(own):
     evo(own, "init", database(own.parent / "care.sqlite", script))
     evo(own, "probe")
     for query, source in (("beds by city", "care"), ("salary by city", "db"), ("the city Lima", "care")):
-        assert [c["source"] for c in evo(own, "browse", query)["columns"] if c["column"] == "city"][0] == source
+        assert next(c["source"] for c in evo(own, "browse", query)["columns"] if c["column"] == "city") == source
 
 
 @pytest.mark.parametrize("harm", [lambda path: path.unlink(), lambda path: path.write_bytes(b"junk")])
