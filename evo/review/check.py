@@ -25,7 +25,7 @@ def check(
         graph = Graph(revision.ontology, sources)
         touched = _touched(since, revision, graph) if since else None
         nodes = [node for node in revision.ontology if touched is None or node.key in touched]
-        live = [node for node in nodes if _in_force(node, graph)]
+        live = [node for node in nodes if in_force(node, graph)]
         findings += lint.lint(revision, graph, nodes, live)
         if data:
             broken = {finding.node for finding in findings if finding.rule == "sql"}
@@ -48,7 +48,7 @@ def _load_faults(revision: Revision) -> Iterator[Finding]:
     return (Finding.of(error, "load") for error in errors)
 
 
-def _in_force(node: Node, graph: Graph) -> bool:
+def in_force(node: Node, graph: Graph) -> bool:
     """Whether agents rely on it. Evidence that backs only drafts or rejected nodes claims nothing."""
     if node.layer != "content":
         return isinstance(node, SavedQuery) and node.status == "active"

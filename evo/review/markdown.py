@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from evo.ontology.nodes import Evidence
 from evo.review.diff import HELD_OUT, Change, Diff, field_lines, shown
 from evo.review.findings import Finding, tally
 from evo.wording import count, listed, printable
@@ -76,11 +77,14 @@ def findings_markdown(findings: Sequence[Finding], room: int) -> str:
 def heading(change: Change, name: Callable[[str], str] = str) -> str:
     names = f"{name(change.was)} to {name(change.node.id)}" if change.was else name(change.node.id)
     parts = f", and with it {count(len(change.parts), 'more node')}" * bool(change.parts)
-    return f"{change.action.capitalize()} {change.noun} {names}{parts}"
+    state = f"{change.node.status} " * (change.action == "added" and change.node.status != "active")
+    return f"{change.action.capitalize()} {state}{change.noun} {names}{parts}"
 
 
 def affects(change: Change, name: Callable[[str], str] = str) -> str:
-    """In a few words, what stands on a changed node."""
+    """In a few words, what stands on a changed node. Nothing stands on a new claim, or on what is not served."""
+    if change.action == "added" and (isinstance(change.node, Evidence) or change.node.status != "active"):
+        return ""
     impact, own = change.impact, {change.node.id, change.was}
     parts = [
         f"{noun}{'s' * (len(ids) > 1)} {listed(map(name, ids), 4)}"

@@ -7,9 +7,10 @@ from evo.agents.registry import Models
 from evo.errors import EvoError, UnreachableError
 from evo.evaluate.evaluator import Evaluator, Progress
 from evo.evaluate.summary import Summary, summarize
-from evo.review.check import check
+from evo.review.check import check, in_force
 from evo.review.diff import Diff, compare, sources_of
 from evo.review.findings import Finding
+from evo.tools.graph import Graph
 from evo.workspace.config import CONFIG
 from evo.workspace.ledger import Record, records
 from evo.workspace.revision import Revision
@@ -34,6 +35,7 @@ class Proposal:
     accepted: list[tuple[Record, Diff]]
     turned_down: list[Record]
     findings: list[Finding]
+    claims: set[str]  # The evidence that the check runs.
     scores: Scores | str  # Or why there are none.
     questions: list[Question]  # Of every revision in play, since a question may have moved between splits.
     behind: bool  # The workspace has changed on the base since the branch left it.
@@ -67,12 +69,15 @@ def propose(
     turned_down = [record for record in rounds if record.verdict != "accept"]
     worth_it = bool(diff or accepted)
     findings = check(workspace, new) if worth_it else []
+    graph = Graph(new.ontology, sources)
+    claims = {id for id, evidence in graph.evidence.items() if in_force(evidence, graph)}
     scores: Scores | str = "No node changed."
     if CONFIG not in old.files:
         scores = "The base has no workspace to compare with."
     elif diff.changes:
         scores = _score(Models(workspace, old.config, api_base, meter), backbone, old, new, progress)
-    return Proposal(backbone, diff, accepted, turned_down, findings, scores, questions, target.files != old.files)
+    behind = target.files != old.files
+    return Proposal(backbone, diff, accepted, turned_down, findings, claims, scores, questions, behind)
 
 
 def _score(models: Models, backbone: str, old: Revision, new: Revision, progress: Progress) -> Scores | str:

@@ -99,7 +99,7 @@ def _round(record: Record, diff: Diff, proposal: Proposal, room: int) -> str:
     changes = diff_markdown(diff, room, level=4)
     if len(diff.changes) > _OPEN_CHANGES:
         changes = folded(count(len(diff.changes), "change"), changes)
-    return f"## Round {record.round}: {record.layer}\n\n{rows}\n\n{changes}"
+    return f"## Round {record.round} ({record.layer}): {record.edits.summary}\n\n{rows}\n\n{changes}"
 
 
 def _questions(ids: Sequence[str], proposal: Proposal) -> str:
@@ -112,7 +112,8 @@ def _questions(ids: Sequence[str], proposal: Proposal) -> str:
 def _evidence(diff: Diff, proposal: Proposal) -> str:
     nodes = [change.node for change in diff.changes if change.action != "removed" and change.risk != HELD_OUT]
     cited = [id for node in nodes for id in getattr(node, "evidence", ())]
-    ids = dict.fromkeys([*(node.id for node in nodes if isinstance(node, Evidence)), *cited])
+    own = [node.id for node in nodes if isinstance(node, Evidence)]
+    ids = dict.fromkeys(id for id in (*own, *cited) if id in proposal.claims)
     if not ids:
         return "the gate alone. It makes no claim about the data."
     errors = [finding for finding in proposal.findings if finding.severity == "error"]

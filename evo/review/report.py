@@ -53,7 +53,7 @@ def report_data(workspace: Workspace, revision: Revision, read_data: bool) -> Js
             id: _filled(
                 question=node.question,
                 query=node.query,
-                claim=shown(encode(node.expect))[1:-1],
+                claim=node.kind != "example" and shown(encode(node.expect)),
                 observed=node.observed is not None and shown(node.observed),
             )
             for id, node in graph.evidence.items()

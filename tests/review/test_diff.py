@@ -84,6 +84,12 @@ def test_a_removed_table_is_one_entry_and_a_metric_on_it_another(folder, hidden)
     assert sum(1 + int(more or 0) for _, more in entries) == len(changes(folder)) > 15
 
 
+def test_a_suggested_filter_is_called_a_draft_and_affects_nothing(folder):
+    rule = {"id": "r", "kind": "required_filter", "applies_to": ["revenue"], "statement": "So.", "filter": "id > 1"}
+    write(folder, "ontology/content/new.yaml", json.dumps({"constraints": [rule | {"status": "draft"}]}))
+    assert "Added draft required filter `r`.\n" in run(folder, *MARKDOWN).out
+
+
 def test_values_are_shown_only_when_asked(folder):
     edit(folder, MONEY, "/ 100.0", "/ 10.0")
     assert evo(folder, "diff", "HEAD")["values"] == {}

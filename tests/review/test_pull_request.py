@@ -11,6 +11,7 @@ from reviewing import MONEY, edit, shop
 from support import EVO, commit, database, evo, git, run, write
 
 from evo.evolve.branch import Branch
+from evo.ontology.nodes import Evidence, Term
 from evo.ontology.patch import Patch
 from evo.workspace.ledger import Cost, Record
 from evo.workspace.workspace import Workspace
@@ -114,6 +115,19 @@ def test_questions_that_no_longer_run_are_counted(folder):
     commit(folder)
     cut(folder, ("biggest", {}))
     assert "**Left out:** 1 `test` question that" in evo(folder, "pr")["body"]
+
+
+def test_only_evidence_that_the_check_runs_is_said_to_hold(folder):
+    head = git(folder, "rev-parse", "HEAD")
+    branch = Branch(Workspace(folder), "offline", head, head)
+    claims = [Evidence(id=id, source="db", query=f"SELECT '{id}'") for id in ("served", "drafted")]
+    draft = Term(id="maybe", kind="concept", name="Maybe", evidence=("drafted",), status="draft")
+    patch = Patch.put(branch.revision.ontology, [*claims, draft])
+    said = dict.fromkeys(("proposer", "signature", "symptom", "hypothesis", "reason"), "x")
+    record = Record(round=1, backbone="offline", layer="content", verdict="accept", **said)
+    branch.add(record, branch.revision.patched(patch, "round"))
+    branch.publish()
+    assert "1 query, run again today, and none fails: `served`." in evo(folder, "pr")["body"]
 
 
 def test_many_long_rounds_fit(folder):

@@ -32,7 +32,7 @@ def test_search_and_clicks_lead_from_a_metric_to_its_tables_evidence(browser, tm
     browser.type("#search", f"turnover{ENTER}")
     assert "Void orders are no revenue." in browser.html("#detail", once="<h3>Revenue")
     browser.click(".node.entity")
-    assert "Claims unique: true" in browser.html("#detail", once="tag entity")
+    assert "expect: {unique: true}" in browser.html("#detail", once="tag entity")
     browser.click("#overview")
     assert browser.html("#detail", once="Pick a term") and browser.complaints() == []
 

@@ -71,7 +71,7 @@ const drawRule = (rule) => item(tag(rule.kind, "warning"), rule.statement, code(
 
 function drawEvidence(id) {
   const { question, query, claim, observed } = evidence.get(id);
-  const facts = [claim && quiet(`Claims ${claim}`), observed && quiet(`Observed ${observed}`)];
+  const facts = [claim && quiet(`expect: ${claim}`), observed && quiet(`observed: ${observed}`)];
   return item(question ? html("p", {}, question) : quiet(id), code(query), facts);
 }
 
