@@ -13,7 +13,7 @@ from evo.errors import EvoError
 from evo.ontology.codec import ShapeError, decode
 
 T = TypeVar("T")
-MAX_BYTES = 50_000_000
+MAX_BYTES = 100_000_000  # GitHub takes no larger file. The lock file of 100,000 columns is about a third of it.
 MAX_DEPTH = 40
 MAX_ALIASED_VALUES = 1_000_000
 FORMAT = 1

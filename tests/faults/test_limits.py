@@ -22,7 +22,7 @@ def test_a_huge_file_is_refused_before_it_is_read(folder, path, command):
         file.truncate(10**11)  # It takes no room on disk, and more memory than there is.
     done = run(folder, *command)
     (folder / path).unlink()
-    assert (done.code, f"{path}: It is over 50 MB" in done.err) == (2, True)
+    assert (done.code, f"{path}: It is over 100 MB" in done.err) == (2, True)
 
 
 @pytest.mark.parametrize(
