@@ -1,0 +1,153 @@
+"""The offline evolver, through the command line: what each layer can win, and what it may not do."""
+
+import json
+from itertools import product
+
+import pytest
+import yaml
+from evolving import SCRIPT, workload
+from support import commit, evo, git, probed, run, write
+
+from evo.evolve import rules
+from evo.evolve.rules import content, definitions
+
+# Words that nothing but a test's own nodes and questions explains.
+WORDS = ["".join(parts) for parts in product(("bor", "kel", "mun", "taz"), ("vik", "dop", "lum", "gax"))]
+SPLITS = ("build", "build", "gate", "test")
+
+
+def wide(columns, cell=lambda row, column: row * (column + 2) % 97):
+    rows = ",".join(str(tuple(cell(row, column) for column in range(len(columns)))) for row in range(60))
+    return f"CREATE TABLE f ({','.join(columns)}); INSERT INTO f VALUES {rows};"
+
+
+def asked(pairs):
+    return [{"question": text, "sql": sql, "split": SPLITS[n % 4]} for n, (text, sql) in enumerate(pairs)]
+
+
+def evolved(folder, **lists):
+    """The accepted rounds' layers, and the grounding of the test questions before and after."""
+    if lists:
+        write(folder, "ontology/content/mine.yaml", json.dumps(lists))
+        commit(folder)
+    evo(folder, "evolve")
+    layers = [entry["layer"] for entry in evo(folder, "log")["rounds"] if entry["verdict"] == "accept"]
+    return layers, *(evo(folder, "eval", "--rev", rev)["score"] for rev in ("HEAD", "evo/offline"))
+
+
+def learned(folder, family):
+    """The nodes of a family that the branch has added or changed."""
+    paths = git(folder, "diff", "--name-only", "HEAD", "evo/offline", "--", "ontology/*.yaml").splitlines()
+    return [
+        node for path in paths for node in yaml.safe_load(git(folder, "show", f"evo/offline:{path}")).get(family, ())
+    ]
+
+
+@pytest.fixture
+def only(monkeypatch):
+    """Examples come first, and in so small a workload they leave nothing for another rule to win."""
+    return lambda patches: monkeypatch.setattr(rules, "RULES", [r for r in rules.RULES if r.patches is patches])
+
+
+def test_examples_win_a_small_workload_unproven_and_then_it_stops(tmp_path):
+    folder = probed(tmp_path, SCRIPT, workload())
+    assert evolved(folder) == (["content"], 0, 1)
+    assert {node["question"] for node in learned(folder, "evidence")} == {
+        question["question"] for question in workload() if question["split"] == "build"
+    }
+    assert not any(entry["proven"] for entry in evo(folder, "log")["rounds"])
+    tip = git(folder, "rev-parse", "evo/offline")
+    evo(folder, "evolve")
+    assert git(folder, "rev-parse", "evo/offline") == tip
+
+
+def test_thirty_gate_questions_prove_a_round(tmp_path):
+    folder = probed(tmp_path, SCRIPT, workload(gate=10))
+    evo(folder, "evolve")
+    assert [(entry["verdict"], entry["proven"]) for entry in evo(folder, "log")["rounds"]] == [("accept", True)]
+
+
+def test_under_ten_questions_it_refuses(tmp_path):
+    done = run(probed(tmp_path, SCRIPT, workload()[:9]), "evolve")
+    assert done.code == 2 and "at least 10" in done.err
+
+
+def test_aliases_win(tmp_path, only):
+    only(content.add_aliases)
+    folder = probed(tmp_path, SCRIPT, workload())
+    layers, before, after = evolved(folder)
+    assert layers == ["content"] and before < after == 1
+    aliases = {node["id"]: node["aliases"] for node in learned(folder, "terms") if "aliases" in node}
+    assert aliases == {"db.f.c3": ["turnover"], "db.f.c11": ["freight"], "db.f.c19": ["rebate"]}
+
+
+def test_a_metric_that_recurs_wins_and_its_meaning_is_called_untested(tmp_path, only):
+    only(definitions.add_definitions)
+    folder = probed(tmp_path, SCRIPT, workload())
+    layers, before, after = evolved(folder)
+    assert layers == ["content"] and before < after == 1
+    assert {node["expression"] for node in learned(folder, "mappings")} == {"SUM(c3)", "SUM(c11)", "SUM(c19)"}
+    assert not json.loads(git(folder, "show", "evo/offline:trajectories/rounds/offline/0001.json"))["meaning_tested"]
+
+
+def test_a_join_that_only_accepted_sql_knows_wins(tmp_path, only):
+    only(content.add_joins)
+    script = """
+        CREATE TABLE halls (id INTEGER PRIMARY KEY, seats INTEGER); INSERT INTO halls VALUES (1, 50), (2, 70), (3, 90);
+        CREATE TABLE gigs (fee REAL, x INTEGER); INSERT INTO gigs VALUES (5, 1), (6, 1), (7, 2);
+    """
+    sql = "SELECT fee FROM gigs JOIN halls ON x = id WHERE seats > {}"
+    folder = probed(tmp_path, script, asked((f"Fees of gigs with over {n} seats?", sql.format(n)) for n in range(12)))
+    assert evolved(folder) == (["content"], 0, 1)
+    assert [node["join"] for node in learned(folder, "relations")] == [
+        {"from_columns": ["x"], "to_columns": ["id"], "cardinality": "many_to_one"}
+    ]
+
+
+def test_a_habitual_filter_is_only_suggested(tmp_path):
+    questions = [question | {"sql": f"{question['sql']} AND c1 <> 0"} for question in workload()]
+    folder = probed(tmp_path, SCRIPT, questions)
+    evo(folder, "evolve")
+    suggested = [node for node in learned(folder, "constraints") if node["kind"] == "required_filter"]
+    assert [(node["filter"], node["status"]) for node in suggested] == [("c1 <> 0", "draft")]
+
+
+def test_a_longer_code_list_wins_for_the_tools_layer(tmp_path):
+    script = wide(["status TEXT"], lambda row, _: f"k{chr(97 + row % 28 // 2)}{'xy'[row % 2]}").replace(",)", ")")
+    codes = [f"k{letter}{end}" for letter in "ghijklmn" for end in "xy"]
+    pairs = ((f"Which status is {w}?", f"SELECT 1 FROM f WHERE status = '{code}'") for w, code in zip(WORDS, codes))
+    folder = probed(tmp_path, script, asked(pairs))
+    assert evolved(folder) == (["tools"], 0, 1)
+    assert learned(folder, "settings") == [{"id": "resolve.values", "value": 28}]
+
+
+def test_a_ranking_weight_wins_for_the_tools_layer(tmp_path):
+    """Comments say what the columns hold, and each question also says half of the names of twelve others."""
+    idle = [f"{one}{other}sk" for one, other in product(("fi", "he", "jo", "wu"), ("ra", "ne", "po"))]
+    script = wide([*(f"c{n} INTEGER" for n in range(16)), *(f"{word}_{word[::-1]} INTEGER" for word in idle)])
+    described = "".join(f"c{n},,The {word}\n" for n, word in enumerate(WORDS))
+    write(tmp_path, "database_description/f.csv", f"original_column_name,column_name,column_description\n{described}")
+    pairs = ((f"The {word} of {' '.join(idle)}?", f"SELECT c{n} FROM f") for n, word in enumerate(WORDS))
+    folder = probed(tmp_path, script, asked(pairs))
+    assert evolved(folder) == (["tools"], 0, 1)
+    assert len(learned(folder, "settings")) == 1
+
+
+def test_inherited_filters_win_for_the_schema_layer(tmp_path):
+    """Each metric is a kind of another, whose required filter its questions need."""
+    script = wide([f"c{n} INTEGER" for n in range(60)])
+    pairs = ((f"What is the {w}?", f"SELECT SUM(c{n}) FROM f WHERE c{n + 44} > 0") for n, w in enumerate(WORDS))
+    folder = probed(tmp_path, script, asked(pairs))
+    lists = {"terms": [], "mappings": [], "relations": [], "constraints": []}
+    for n, word in enumerate(WORDS):
+        for id, name in ((word, word), (f"p{n}", f"P{n}")):
+            lists["terms"].append({"id": id, "kind": "metric", "name": name})
+            mapping = {"id": f"{id}.sql", "term": id, "source": "db", "table": "f", "expression": f"SUM(c{n})"}
+            lists["mappings"].append(mapping)
+        lists["relations"].append({"id": f"{word}.is", "type": "hierarchy", "from": word, "to": f"p{n}"})
+        rule = {"id": f"r{n}", "kind": "required_filter", "applies_to": [f"p{n}"], "filter": f"c{n + 44} > 0"}
+        lists["constraints"].append(rule | {"statement": "Only these count."})
+    assert evolved(folder, **lists) == (["schema"], 0, 1)
+    assert [node["id"] for node in learned(folder, "relation_types") if node.get("inherit_constraints")] == [
+        "hierarchy"
+    ]
