@@ -3,7 +3,7 @@ import re
 
 import pytest
 from benching import QUESTIONS, SCRIPT, playing, text_to_sql
-from scripted_model import ScriptedModel
+from scripted_model import Call, ScriptedModel
 from support import evo, git, probed, run
 
 ONE_ROUND = ("--arm", "evolved", "--rounds", 1, "--layer", "tools", "--limit", 6)
@@ -44,7 +44,8 @@ def test_every_arm_scores_every_question_once_and_a_second_run_is_free(bird):
 
 
 def test_no_scored_question_reaches_building_evolving_or_memory(bird):
-    with ScriptedModel(playing()) as model:
+    always_wrong = playing(lambda request: Call("answer", {"text": "None.", "sql": "SELECT -1"}))
+    with ScriptedModel(always_wrong) as model:
         bench(bird, *model.flags, "--model", model.name, "--rounds", 2, "--arm", "memory", "--arm", "evolved")
 
     def numbers(text):

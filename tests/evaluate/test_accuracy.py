@@ -24,6 +24,7 @@ def model():
 @pytest.fixture
 def scorer(tmp_path, model):
     home = Workspace(initialized(tmp_path, PETS))
+    home.trust("openai/judge")
 
     def make(**gate):
         models = Models(home, replace(home.at().config, gate=GateSettings(**gate)), model.api_base)
