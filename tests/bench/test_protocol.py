@@ -59,7 +59,7 @@ def test_no_scored_question_reaches_building_evolving_or_memory(bird):
         own = next(fold for fold in folds if fold & numbers(requests[0].text))
         assert all(numbers(r.text) <= own for r in requests if "answer" not in r.tools)
         remembering = [r for r in requests if "Past questions" in r.system]
-        assert len(remembering) == 12
+        assert len(remembering) == 6
         assert all(numbers(r.system) <= own and not numbers(r.prompt) & own for r in remembering)
 
 
