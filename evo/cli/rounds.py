@@ -79,7 +79,7 @@ def note_left_out(faults: dict[str, str]) -> None:
 
 
 def verdict_line(record: "Record") -> str:
-    scores = f" {record.score.capitalize()} {record.before:.2f} -> {record.after:.2f}." if record.score else ""
+    scores = f" {record.kind.capitalize()} {record.before:.2f} -> {record.after:.2f}." if record.kind else ""
     return f"{record.verdict}{' (not proven)' * (not record.proven)}.{scores} {record.reason}" + (
         "" if record.meaning_tested else " The meaning of its SQL was not tested."
     )

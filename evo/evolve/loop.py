@@ -107,7 +107,7 @@ class Evolution:
             reason=decision.reason,
             proven=self.gate.proven,
             meaning_tested=self.gate.tests_meaning(candidate.patch),
-            score=self.evaluator.scorer.kind,
+            kind=self.evaluator.scorer.kind,
             before=round(decision.before, 4),
             after=round(decision.after, 4),
             delta=round(decision.delta, 4),

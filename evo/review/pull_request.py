@@ -84,7 +84,7 @@ def _round(record: Record, diff: Diff, proposal: Proposal, room: int) -> str:
     def said(words: str) -> str:
         return text(_without_held_out(words, proposal))
 
-    scored = f"{text(record.score.capitalize())} {record.before:.1%} → {record.after:.1%}. " * bool(record.score)
+    scored = f"{text(record.kind.capitalize())} {record.before:.1%} → {record.after:.1%}. " * bool(record.kind)
     proof = "" if record.reverts else " Proven on unseen questions." if record.proven else " **Not proven.**"
     meaning = " **The meaning of its SQL was not tested.**" * (not record.meaning_tested)
     facts = {

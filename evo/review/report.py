@@ -140,7 +140,7 @@ def _backbone(workspace: Workspace, revision: Revision, name: str) -> Json:
     accepted = [record for record in rounds if record.verdict == "accept"]
     undone = {record.reverts for record in accepted}
     kept = [record for record in accepted if record.round not in undone]
-    fields = ("round", "layer", "verdict", "proven", "score", "before", "after", "hypothesis", "reason")
+    fields = ("round", "layer", "verdict", "proven", "kind", "before", "after", "hypothesis", "reason")
     return {
         "name": name,
         "rounds": [{f: getattr(r, f) for f in fields} | {"merged": r.round in merged} for r in rounds],

@@ -38,7 +38,7 @@ class Record:
     reason: str
     proven: bool = False  # The verdict rests on enough questions that the proposer never saw.
     meaning_tested: bool = True  # False where SQL changed under a score that cannot see meaning.
-    score: str = ""  # What `before` and `after` measure: grounding, or accuracy.
+    kind: str = ""  # What `before` and `after` measure: grounding, or accuracy.
     before: float = 0
     after: float = 0
     delta: float = 0

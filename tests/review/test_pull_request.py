@@ -78,7 +78,7 @@ def cut(folder, *rounds):
         term = branch.revision.ontology.get("db.orders.amount")
         patch = Patch.put(branch.revision.ontology, [replace(term, aliases=(*term.aliases, alias))])
         about = {"signature": "words", "symptom": "Words miss.", "hypothesis": f"Say {alias}.", "reason": "It wins."}
-        facts = about | {"verdict": "accept", "score": "grounding", "patch": tuple(patch.as_json())} | fields
+        facts = about | {"verdict": "accept", "kind": "grounding", "patch": tuple(patch.as_json())} | fields
         record = Record(round=branch.next_round, backbone="offline", proposer="test", layer="content", **facts)
         branch.add(record, branch.revision.patched(patch, "round"))
     branch.publish()

@@ -67,7 +67,7 @@ def test_ten_thousand_columns_draw_a_small_page(browser, tmp_path):
     data["terms"] = [table | {"id": f"t{n}", "name": f"Table {n}"} for n in range(500)]
     data["terms"] += [column | {"id": f"c{n}", "name": f"Column {n}", "table": f"t{n % 500}"} for n in range(10_000)]
     data["links"] = [{"type": "join", "ends": [f"t{n}", f"t{n // 7}"]} for n in range(500)]
-    step = {"layer": "content", "verdict": "accept", "score": "grounding", "proven": False, "merged": True}
+    step = {"layer": "content", "verdict": "accept", "kind": "grounding", "proven": False, "merged": True}
     rounds = [step | {"round": n, "before": (n - 1) / 500, "after": n / 500} for n in range(1, 501)]
     data["backbones"] = [{"name": "offline", "rounds": rounds, "gain": {"content": 1}}]
     body = shown(browser, write(tmp_path, "page.html", page(data)), term="c9999", q="column")

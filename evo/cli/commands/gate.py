@@ -39,7 +39,7 @@ def command(
         gate.evaluator.scorer.kind,
     )
     if as_json:
-        more = {"after": decision.after, "proven": gate.proven, "meaning_tested": meaning_tested, "score": kind}
+        more = {"after": decision.after, "proven": gate.proven, "meaning_tested": meaning_tested, "kind": kind}
         output.emit(vars(decision) | more | {"cost": vars(meter.since())})
     else:
         verdict = decision.verdict + " (not proven)" * (not gate.proven)

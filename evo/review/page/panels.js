@@ -5,7 +5,7 @@ function bar(label, figure, share, hue = "") {
 }
 
 function scoreChart({ name, rounds }) {
-  const scored = rounds.filter((round) => round.score);
+  const scored = rounds.filter((round) => round.kind);
   if (!scored.length) return quiet(`${name}: no round has been scored.`);
   const [width, height, last] = [520, 132, scored.at(-1).round];
   const x = (round) => 44 + (round / last) * (width - 60);
@@ -20,7 +20,7 @@ function scoreChart({ name, rounds }) {
       "p",
       {},
       html("b", {}, name),
-      ` ${scored[0].score} at the gate, ${percent(scored[0].before)} to ${percent(kept(scored.at(-1)))} `,
+      ` ${scored[0].kind} at the gate, ${percent(scored[0].before)} to ${percent(kept(scored.at(-1)))} `,
       accepted.some((round) => !round.proven) && tag("not proven", "warning"),
       waiting > 0 && tag(`${waiting} not merged`),
     ),
