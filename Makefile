@@ -24,7 +24,7 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test: lint
+test: lint example
 	$(BIN)/pytest -n 2 -m 'not services'
 
 test-services: install
