@@ -112,6 +112,20 @@ def test_a_habitual_filter_is_only_suggested(tmp_path):
     assert [(node["filter"], node["status"]) for node in suggested] == [("c1 <> 0", "draft")]
 
 
+@pytest.mark.parametrize("patches", [definitions.add_definitions, content.add_aliases])
+def test_a_habitual_filter_is_not_named_after_what_is_asked_beside_it(tmp_path, only, patches):
+    only(patches)
+    script = f"{SCRIPT}; CREATE TABLE pets (legs INTEGER); INSERT INTO pets VALUES (2), (4);"
+    questions = [q | {"sql": f"{q['sql']} AND c1 <> 0"} for q in workload()]
+    questions += asked((f"Monthly {w}?", f"SELECT c{n + 4} FROM f WHERE c1 <> 0") for n, w in enumerate(WORDS[:6]))
+    questions += asked((f"Pets with over {n} legs?", f"SELECT 1 FROM pets WHERE legs > {n}") for n in range(60))
+    folder = probed(tmp_path, script, questions)
+    evo(folder, "evolve")
+    terms = learned(folder, "terms")
+    assert "turnover" in str(terms).lower()
+    assert not [t for t in terms if t["kind"] == "filter" or (t["id"] == "db.f.c1" and "aliases" in t)]
+
+
 def test_a_longer_code_list_wins_for_the_tools_layer(tmp_path):
     script = wide(["status TEXT"], lambda row, _: f"k{chr(97 + row % 28 // 2)}{'xy'[row % 2]}").replace(",)", ")")
     codes = [f"k{letter}{end}" for letter in "ghijklmn" for end in "xy"]

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from evo.build.joins import measure_join
 from evo.evolve.evolver import Case, Signature
-from evo.evolve.rules.definitions import suggested_filters
+from evo.evolve.rules.definitions import habits, suggested_filters
 from evo.evolve.rules.workload import Studied, names_for, studied
 from evo.ontology.names import Column, Table, make_id
 from evo.ontology.nodes import Evidence, Term
@@ -38,10 +38,12 @@ def add_joins(case: Case, signature: Signature) -> Iterator[Patch]:
 def add_aliases(case: Case, signature: Signature) -> Iterator[Patch]:
     """Only for what a failed question lacks, and never for a key, which is used for the sake of its table."""
     graph = case.served.graph
-    keys = {column for each in studied(case) for pair in each.used.joins for column in pair}
+    # Questions use these without saying so.
+    unsaid = {column for each in studied(case) for pair in each.used.joins for column in pair}
+    unsaid |= {column for part in habits(case) for column in part.columns}
     uses: dict[Column | Table, set[int]] = defaultdict(set)
     for position, each in enumerate(studied(case)):
-        things: list[Column | Table] = [column for column in each.used.columns if column not in keys]
+        things: list[Column | Table] = [column for column in each.used.columns if column not in unsaid]
         things += each.used.tables
         for thing in things:
             uses[thing].add(position)

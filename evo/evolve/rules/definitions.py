@@ -31,8 +31,9 @@ class Part(NamedTuple):
 
 
 def add_definitions(case: Case, signature: Signature) -> Iterator[Patch]:
-    """Only those that questions have a name for."""
-    graph, uses = case.served.graph, _recurring(case)
+    """Only those that questions have a name for. A habit has none: it comes with whatever is asked of its table."""
+    graph, usual = case.served.graph, habits(case)
+    uses = {part: positions for part, positions in _recurring(case).items() if part not in usual}
     defined = {(graph.table_of(m), squeeze(m.expression)) for m in graph.mappings.values() if m.expression}
     patches = []
     for part, phrases in names_for(case, uses, operations=True).items():
@@ -49,12 +50,10 @@ def add_definitions(case: Case, signature: Signature) -> Iterator[Patch]:
 def suggested_filters(case: Case) -> Iterator[Node]:
     """Drafts: that most queries of a table have a filter does not prove that all must."""
     ontology, graph = case.revision.ontology, case.served.graph
-    queries = Counter(table for each in studied(case) for table in each.used.tables)
     written = {squeeze(constraint.filter) for constraint in ontology.all(Constraint).values()}
-    for part, positions in _recurring(case).items():
-        habit = part.kind == "filter" and len(positions) >= max(HABIT * queries[part.table], HABIT_SUPPORT)
+    for part in habits(case):
         id = f"{part.table.id}:habit.{slug(part.sql)}"
-        if habit and part.table in graph.table_terms and squeeze(part.sql) not in written and not ontology.get(id):
+        if part.table in graph.table_terms and squeeze(part.sql) not in written and not ontology.get(id):
             yield (proof := _proof(case, part, f"{id}:runs"))
             yield Constraint(
                 id=id,
@@ -67,8 +66,21 @@ def suggested_filters(case: Case) -> Iterator[Node]:
             )
 
 
+def habits(case: Case) -> list[Part]:
+    queries = Counter(table for each in studied(case) for table in each.used.tables)
+    return [
+        part
+        for part, positions in _recurring(case).items()
+        if part.kind == "filter" and len(positions) >= max(HABIT * queries[part.table], HABIT_SUPPORT)
+    ]
+
+
 def _recurring(case: Case) -> dict[Part, set[int]]:
     """Each part, with the positions of the questions that use it. The rarest come first."""
+    return case.served.once("recurring", lambda: _find_recurring(case))
+
+
+def _find_recurring(case: Case) -> dict[Part, set[int]]:
     graph, uses = case.served.graph, defaultdict(set)
     personal = {mapping.place.column(mapping.column) for mapping in graph.mappings.values() if mapping.personal}
     for position, each in enumerate(studied(case)):

@@ -66,13 +66,14 @@ def names_for(case: Case, uses: Mapping[T, Collection[int]], operations: bool = 
         if thing is None or len(uses[thing]) > max(0.6 * len(studied(case)), len(said)):
             continue
         if len(found[thing]) < MAX_PHRASES and len(said.keys() - explained[thing]) > len(said) / 2:
-            found[thing].append(min(said.values(), key=lambda phrase: (len(phrase), phrase)))
+            # A phrase that the ontology knows needs no adding, but it accounts for the questions that say it.
+            found[thing] += filter(None, [min(said.values(), key=lambda phrase: (len(phrase), phrase))])
             explained[thing] |= said.keys()
     return {thing: phrases for thing, phrases in found.items() if phrases}
 
 
 def _phrases(each: Studied, operations: bool) -> Iterator[tuple[tuple[str, ...], str]]:
-    """Runs of words with one that the ontology lacks, and no stored value."""
+    """The stems and the text of each run of words with no stored value. The text is empty if no word is new."""
     compared = {stem for _, value in each.used.values for stem in stems(value)}
     for start in range(len(each.readings)):
         for end in range(start + 1, min(start + MAX_PHRASE_WORDS, len(each.readings)) + 1):
@@ -80,8 +81,7 @@ def _phrases(each: Studied, operations: bool) -> Iterator[tuple[tuple[str, ...],
             operation = operations and end - start == 1 and last.word.folded.isalpha() and not last.word.is_filler
             if last.is_value or last.word.stem in compared or not (last.word.names_something or operation):
                 break
-            if any(reading.is_new for reading in run):
-                texts = [reading.word.written.lower() for reading in run]
-                unspaced = all(map(is_unspaced, texts))
-                phrase = texts[0] + "".join(text[1:] for text in texts[1:]) if unspaced else " ".join(texts)
-                yield tuple(reading.word.stem for reading in run), phrase
+            texts = [reading.word.written.lower() for reading in run]
+            unspaced = all(map(is_unspaced, texts))
+            phrase = texts[0] + "".join(text[1:] for text in texts[1:]) if unspaced else " ".join(texts)
+            yield tuple(reading.word.stem for reading in run), phrase * any(reading.is_new for reading in run)
