@@ -16,8 +16,9 @@ class Statement(NamedTuple):
 
 
 def statement(node: Node, graph: Graph) -> Statement | None:
-    def over(table: Table) -> str:
-        return f"FROM {quote_table(table, graph.dialect(table.source))} WHERE 1 = 0"
+    def over(table: Table, select: str = "1", where: str = "") -> str:
+        """Without the limit, an aggregate is still computed once, and a ratio of counts divides by zero."""
+        return f"SELECT {select}\nFROM {quote_table(table, graph.dialect(table.source))} WHERE 1 = 0{where} LIMIT 0"
 
     match node:
         case Evidence():
@@ -25,9 +26,9 @@ def statement(node: Node, graph: Graph) -> Statement | None:
         case SavedQuery():
             return Statement(node.source, "sql", node.sql)
         case Mapping() if node.expression:
-            return Statement(node.source, "expression", f"SELECT {node.expression}\n{over(graph.table_of(node))}")
+            return Statement(node.source, "expression", over(graph.table_of(node), select=node.expression))
         case Constraint() if node.filter and (table := graph.filter_table(node)):
-            return Statement(table.source, "filter", f"SELECT 1 {over(table)} AND ({node.filter}\n)")
+            return Statement(table.source, "filter", over(table, where=f" AND ({node.filter}\n)"))
     return None
 
 

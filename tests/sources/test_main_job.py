@@ -63,6 +63,7 @@ def test_the_main_job(engine, shops, folder, monkeypatch):
     assert counted["rows"] == [[15000 if engine == "trino" else 200]]
     terms = write(folder.parent, "terms.csv", f"term,sql\nPriced,COUNT({many}.{amount}) / COUNT(*)\n")
     assert evo(folder, "import", "glossary", terms)["confirmed"] == 1  # Over no rows, it would divide by zero.
+    assert not [finding for finding in evo(folder, "check")["findings"] if finding["severity"] == "error"]
     assert "s3cr" not in git(folder, "log", "--all", "-p")
     assert not any(b"s3cr" in path.read_bytes() for path in folder.rglob("*") if path.is_file())
 
