@@ -17,6 +17,7 @@ terms:
   - id: shop.dim_prod.unit_cst
     kind: measure
     name: Unit cst
+    aliases: [stock value, capital tied]
   - id: shop.dim_prod.eol
     kind: dimension
     name: Eol

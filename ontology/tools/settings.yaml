@@ -1,0 +1,3 @@
+settings:
+  - id: browse.example
+    value: 2.0
