@@ -1,6 +1,7 @@
 """The offline evolver, through the command line: what each layer can win, and what it may not do."""
 
 import json
+from dataclasses import replace
 from itertools import product
 
 import pytest
@@ -9,7 +10,8 @@ from evolving import SCRIPT, workload
 from support import commit, evo, git, probed, run, write
 
 from evo.evolve import rules
-from evo.evolve.rules import content, definitions
+from evo.evolve.rules import content, definitions, signatures
+from evo.ontology.patch import Patch
 
 # Words that nothing but a test's own nodes and questions explains.
 WORDS = ["".join(parts) for parts in product(("bor", "kel", "mun", "taz"), ("vik", "dop", "lum", "gax"))]
@@ -65,6 +67,26 @@ def test_thirty_gate_questions_prove_a_round(tmp_path):
     folder = probed(tmp_path, SCRIPT, workload(gate=10))
     evo(folder, "evolve")
     assert [(entry["verdict"], entry["proven"]) for entry in evo(folder, "log")["rounds"]] == [("accept", True)]
+
+
+def test_rounds_run_one_at_a_time_end_where_one_run_ends(tmp_path, monkeypatch):
+    """The rule has two patches for one parent. Each mends `build` questions, and no gate question."""
+
+    def aliases(case, signature):
+        ontology = case.revision.ontology
+        for column, word in (("db.f.c3", "turnover"), ("db.f.c11", "freight")):
+            yield Patch.put(ontology, [replace(ontology.get(column), aliases=(word,))])
+
+    monkeypatch.setattr(rules, "RULES", [rules.Rule(signatures.missing_columns, "content", "It helps.", aliases)])
+    questions = [q for q in workload(gate=30) if q["split"] == "build" or "rebate" in q["question"]]
+    ends = []
+    for name, runs in (("whole", [3]), ("resumed", [1, 1, 1])):
+        (tmp_path / name).mkdir()
+        folder = probed(tmp_path / name, SCRIPT, questions)
+        for count in runs:
+            evo(folder, "evolve", "--rounds", count)
+        ends.append([entry["verdict"] for entry in evo(folder, "log")["rounds"]])
+    assert ends == [["inconclusive"] * 2] * 2
 
 
 def test_under_ten_questions_it_refuses(tmp_path):

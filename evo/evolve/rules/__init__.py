@@ -72,8 +72,8 @@ class Rules:
     name = "offline"
 
     def __init__(self) -> None:
-        # A round that is not accepted leaves the parent as it was, so nothing needs trying twice.
-        self._tried: set[tuple[str, Rule]] = set()
+        # Rules that found nothing on a parent. To skip any other would make a resumed run end elsewhere.
+        self._dry: set[tuple[str, Rule]] = set()
 
     def diagnose(self, case: Case) -> Iterator[Signature]:
         for diagnosis in dict.fromkeys(rule.signature for rule in RULES):
@@ -82,16 +82,20 @@ class Rules:
 
     def attribute(self, case: Case, signature: Signature) -> Iterator[Attribution]:
         for rule in RULES:
-            if rule.signature.name == signature.name and (case.revision.fingerprint, rule) not in self._tried:
+            if rule.signature.name == signature.name and (case.revision.fingerprint, rule) not in self._dry:
                 yield Attribution(signature, rule.layer, rule.hypothesis, rule)
 
     def patch(self, case: Case, attribution: Attribution) -> Patch:
-        rule: Rule = attribution.plan
-        self._tried.add((case.revision.fingerprint, rule))
-        patches = [patch for patch in rule.patches(case, attribution.signature) if patch]
-        if not rule.needs_trial:
-            return Patch.join(patches)
-        gained, best = max(
-            ((gain(case, patch), patch) for patch in patches), key=lambda pair: pair[0], default=(0, Patch())
-        )
-        return best if gained > 0 or (gained == 0 and rule.meaningful and case.evaluator.backbone.noisy) else Patch()
+        if not (best := _best_patch(case, attribution.plan, attribution.signature)):
+            self._dry.add((case.revision.fingerprint, attribution.plan))
+        return best
+
+
+def _best_patch(case: Case, rule: Rule, signature: Signature) -> Patch:
+    patches = [patch for patch in rule.patches(case, signature) if patch]
+    if not rule.needs_trial:
+        return Patch.join(patches)
+    gained, best = max(
+        ((gain(case, patch), patch) for patch in patches), key=lambda pair: pair[0], default=(0, Patch())
+    )
+    return best if gained > 0 or (gained == 0 and rule.meaningful and case.evaluator.backbone.noisy) else Patch()
