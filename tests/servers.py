@@ -118,7 +118,8 @@ def mariadb():
     with _home() as (folder, how):
         shared = ["--no-defaults", f"--datadir={folder}/data"]
         if mysqld := os.environ.get("MYSQLD"):
-            install, command = [mysqld, *shared, "--initialize-insecure"], [mysqld, *shared, "--mysqlx=OFF"]
+            install = [mysqld, *shared, "--initialize-insecure"]
+            command = [mysqld, *shared, "--mysqlx=OFF", "--skip-log-bin"]
         else:
             shared.append("--innodb-log-file-size=8M")
             install = [_program("mariadb-install-db"), *shared, "--skip-test-db", "--skip-name-resolve"]
