@@ -7,7 +7,7 @@ from evo.cli import output
 from evo.cli.options import Json
 from evo.cli.rounds import VERDICT_STYLES, evolving, round_json, verdict_line
 
-ROUNDS, CHANGES_SHOWN = 10, 1
+ROUNDS, CHANGES_SHOWN = 5, 1
 
 
 def command(
@@ -42,7 +42,8 @@ def command(
     if as_json:
         test = {"before": before.score, "after": after.score, "questions": after.questions}
         return output.emit({"folder": str(home.root), "rounds": [round_json(r) for r in rounds], "test": test})
-    if shown := min((r for r in rounds if r.verdict == "accept"), key=lambda r: len(r.patch), default=None):
+    accepted = (record for record in rounds if record.verdict == "accept")
+    if shown := min(accepted, key=lambda record: (record.layer != "content", len(record.patch)), default=None):
         output.say(f"\nRound {shown.round}: {shown.hypothesis}", "bold")
         sides = home.at(f"{shown.commit}^"), home.at(shown.commit)
         show_diff(compare(*sides, home.sources(probed.config)), CHANGES_SHOWN)
