@@ -4,7 +4,7 @@ import asyncio
 import signal
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from concurrent.futures import Executor, ThreadPoolExecutor
 from typing import Any
 
@@ -25,13 +25,14 @@ from evo.tools.toolbox import Toolbox
 MANIFEST_URI = "evo://manifest"
 PARALLEL_CALLS = 16
 WATCH_SECONDS = 1
+MANY_FILES = 200  # To look at more before every call would take longer than the call.
 Observer = Callable[[str, dict[str, Any], Reply], None]
 
 
 class Current:
-    """The toolbox for the files as they are now. `stamp` returns something that changes when they do."""
+    """The toolbox for the files as they are now. `stamp` has an item for each file, which changes with it."""
 
-    def __init__(self, load: Callable[[], Toolbox], stamp: Callable[[], object]) -> None:
+    def __init__(self, load: Callable[[], Toolbox], stamp: Callable[[], Sized]) -> None:
         self._load, self._stamp = load, stamp
         self._seen, self._next_look = stamp(), 0.0
         self.last_good = load()
@@ -40,18 +41,16 @@ class Current:
 
     def toolbox(self) -> Toolbox:
         with self._lock:
-            if (started := time.monotonic()) >= self._next_look:
+            if (now := time.monotonic()) >= self._next_look:
                 stamp = self._stamp()
-                # A large workspace is looked at less often, so that looking takes a tenth of the time at most.
-                spent = time.monotonic() - started
-                self._next_look = started + (min(10 * spent, 1.0) if spent > 0.002 else 0)
+                self._next_look = now + (WATCH_SECONDS if len(stamp) > MANY_FILES else 0)
                 if stamp != self._seen:
                     self._reload(stamp)
             if self._fault:
                 raise self._fault.with_traceback(None)
             return self.last_good
 
-    def _reload(self, stamp: object) -> None:
+    def _reload(self, stamp: Sized) -> None:
         try:
             self.last_good, self._fault = self._load(), None
         except EvoError as error:
@@ -76,12 +75,9 @@ async def _serve(current: Current, observe: Observer, pool: Executor) -> None:
     def answer(name: str, arguments: dict[str, Any], stop: threading.Event) -> Reply:
         cancelled.set(stop)
         try:
-            reply = current.toolbox().call(name, arguments)
+            return current.toolbox().call(name, arguments)
         except (EvoError, OSError) as error:
-            reply = Reply(str(error), is_error=True)
-        if not stop.is_set():
-            observe(name, arguments, reply)
-        return reply
+            return Reply(str(error), is_error=True)
 
     async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         stop = threading.Event()
@@ -89,6 +85,7 @@ async def _serve(current: Current, observe: Observer, pool: Executor) -> None:
             reply = await asyncio.wrap_future(pool.submit(answer, params.name, params.arguments or {}, stop))
         finally:
             stop.set()
+        pool.submit(observe, params.name, params.arguments or {}, reply)  # The reply does not wait for the log.
         return wire.result(reply)
 
     async def announce_changes() -> None:

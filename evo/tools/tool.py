@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 SHOWN_BOUND = 500
@@ -27,6 +28,12 @@ class Tool:
     parameters: dict[str, Any]  # JSON Schema.
     run: Callable[..., Reply]  # Takes the `Served` revision, then the arguments by name.
     description: str = ""  # A built-in tool's comes from the tool layer.
+
+    @cached_property
+    def validator(self) -> Any:
+        from jsonschema import Draft202012Validator
+
+        return Draft202012Validator(self.parameters)
 
 
 def parameters(required: Sequence[str], /, **properties: dict[str, Any]) -> dict[str, Any]:

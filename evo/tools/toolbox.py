@@ -67,11 +67,9 @@ class Toolbox:
 
 
 def _check(tool: Tool, arguments: Any) -> None:
-    from jsonschema import Draft202012Validator
-
     if len(json.dumps(arguments, ensure_ascii=False, default=str)) > ARGUMENTS_LIMIT:
         raise EvoError(f"The arguments are over {ARGUMENTS_LIMIT:,} characters.", "Send less.")
-    for error in Draft202012Validator(tool.parameters).iter_errors(arguments):
+    for error in tool.validator.iter_errors(arguments):
         place = f"`{error.path[0]}`" if error.path else "The arguments"
         cause = error.message if len(error.message) < 200 else f"{error.message[:60]} … {error.message[-120:]}"
         raise EvoError(f"{place}: {cause}.", f"{tool.name} takes: {', '.join(tool.parameters['properties'])}.")

@@ -47,7 +47,7 @@ def test_a_server_bears_garbage_and_ends_on_ctrl_c(folder):
 
 
 def test_an_edit_that_could_not_be_read_is_tried_again():
-    outcomes, stamps = ["old", OSError(errno.EMFILE, "Too many open files"), "new"], iter([1, 2, 2])
+    outcomes, stamps = ["old", OSError(errno.EMFILE, "Too many open files"), "new"], iter([[1], [2], [2]])
 
     def load():
         if isinstance(outcome := outcomes.pop(0), OSError):
@@ -57,5 +57,4 @@ def test_an_edit_that_could_not_be_read_is_tried_again():
     current = Current(load, lambda: next(stamps))
     with pytest.raises(OSError, match="Too many"):
         current.toolbox()
-    current._next_look = 0
     assert current.toolbox() == "new"

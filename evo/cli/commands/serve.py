@@ -1,3 +1,5 @@
+import gc
+import os
 from typing import Annotated, Any
 
 import typer
@@ -14,6 +16,9 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Offer the tools over MCP on stdio. Edits to the work tree are served without a restart."""
+    # A client is waiting. Arrays this small have no use for numpy's threads, and imports leave no garbage.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.disable()
     from evo.errors import EvoError
     from evo.server import Current, serve
     from evo.tools.browse import prepare
@@ -25,6 +30,8 @@ def command(
     from evo.workspace.disk import scan
     from evo.workspace.ledger import branch_of
 
+    gc.freeze()
+    gc.enable()
     if rev and backbone:
         raise EvoError("--rev and --backbone both choose a revision.", "Give one.")
     home, chosen = workspace(), branch_of(backbone) if backbone else rev
@@ -40,7 +47,7 @@ def command(
             output.note(f"warning: there is no room for the feedback tool. {error}")
             return toolbox
 
-    current = Current(load, lambda: chosen or scan(home.root))
+    current = Current(load, lambda: () if chosen else scan(home.root))
 
     def observe(name: str, arguments: dict[str, Any], reply: Reply) -> None:
         if current.last_good.served.config.log_calls and not no_log:

@@ -11,6 +11,7 @@ from evo.tools.ranking.index import NONE, Index
 from evo.tools.ranking.matches import Matches
 from evo.tools.ranking.mentions import Mention
 from evo.tools.ranking.narrow import Chances
+from evo.tools.ranking.postings import among
 from evo.tools.ranking.terms import Ambiguity, ambiguities, fits, said_of
 
 MAX_COLUMNS = 12
@@ -65,7 +66,7 @@ def choose(index: Index, matches: Matches, chances: Chances, scope: Scope, kind:
     if kind:
         by_term = by_term * (index.kinds == kind)
     ranked = _best(by_term, 4 * most + 20, LEAST_HIT)
-    ambiguous = ambiguities(index, matches, {term: by_term[term] for term in ranked})
+    ambiguous = ambiguities(index, matches, dict(zip(ranked, by_term[ranked].tolist())))
     # Tables and columns are listed anyway, so half of the places are kept for terms that add a meaning.
     first = [term for each in ambiguous for term in each.terms] + [t for t in ranked if index.is_defined[t]][
         : most // 2
@@ -87,7 +88,7 @@ def choose(index: Index, matches: Matches, chances: Chances, scope: Scope, kind:
         ]
     hits: list[int] = []
     listed: dict[int, None] = {}
-    for _, term, needs in sorted(offers, key=lambda offer: -round(offer[0], 9)):
+    for _, term, needs in sorted(offers, key=lambda offer: -round(float(offer[0]), 9)):
         # A hit comes with all that using it takes, or not at all.
         if len({*listed, *needs}) <= MAX_COLUMNS or not listed:
             listed |= dict.fromkeys(needs[:MAX_COLUMNS])
@@ -95,7 +96,8 @@ def choose(index: Index, matches: Matches, chances: Chances, scope: Scope, kind:
 
     columns = list(listed)
     tables = [*index.column_table[columns].tolist(), *(t for term in hits for t in index.term_tables.at(term))]
-    keyed = np.isin(index.join_columns.items[index.join_columns.starts[:-1]], columns).nonzero()[0].tolist()
+    first_keys = index.join_columns.items[index.join_columns.starts[:-1]]
+    keyed = among(first_keys, columns, len(index.column_names)).nonzero()[0].tolist()
     joins = [join for join in keyed if listed.keys() >= set(index.join_columns.at(join))]
     mentioned = sorted(
         (m for m in matches.mentions if m.column in listed),
@@ -119,15 +121,14 @@ def _term_chances(index: Index, matches: Matches, chances: Chances) -> Array:
     spoken[matches.labels.thing] = spoken[matches.definitions.thing] = True
     backed = chances.taught.copy()
     backed[matches.values.thing] = True
-    as_column = np.append(chances.columns, 0)[index.term_column] * (
-        spoken | np.append(backed, False)[index.term_column]
-    )
+    as_column = np.append(chances.columns, 0).take(index.term_column)
+    as_column *= spoken | np.append(backed, False).take(index.term_column)
     fit = fits(index, matches, chances.sources)
-    said = said_of(matches, _best(fit, 40))
+    said = said_of(index, matches, _best(fit, 40))
     for term, words in said.items():
         if any(words.keys() < others.keys() and fit[other] > fit[term] for other, others in said.items()):
             fit[term] *= 0.3  # "Net revenue" is a poor reason for gross revenue.
-    return np.maximum(fit, np.maximum(as_column, np.append(chances.tables, 0)[index.term_table]))
+    return np.maximum(fit, np.maximum(as_column, np.append(chances.tables, 0).take(index.term_table)))
 
 
 def _best(chances: Array, count: int, least: float = 0) -> list[int]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, fields
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, get_type_hints
 from zipfile import BadZipFile
@@ -78,14 +79,13 @@ class Index:
     example_columns: Lists
 
     def table(self, position: int) -> Table:
-        return Table(*self.tables[position])
+        return self._tables[position]
 
     def column(self, position: int) -> Column:
-        return self.table(self.column_table[position]).column(self.column_names[position])
+        return Column(self._tables[self.column_table.item(position)], self.column_names[position])
 
     def position(self, column: Column) -> int | None:
-        table = self._table_positions.get(column.table, NONE)
-        start, end = np.searchsorted(self.column_table, (table, table + 1)).tolist()
+        start, end = self._column_spans.get(column.table, (0, 0))
         names = self.column_names[start:end]
         return start + names.index(column.name) if column.name in names else None
 
@@ -109,6 +109,11 @@ class Index:
         return np.bincount(self.column_table, minlength=len(self.tables))
 
     @cached_property
+    def in_source(self) -> Array:
+        """By table and source: 1 where the table is in it."""
+        return (self.table_source[:, None] == np.arange(len(self.sources))).astype(float)
+
+    @cached_property
     def neighbours(self) -> list[list[int]]:
         found: list[list[int]] = [[] for _ in self.tables]
         for many, one in self.join_tables.tolist():
@@ -121,8 +126,12 @@ class Index:
         return {id: position for position, id in enumerate(self.example_ids)}
 
     @cached_property
-    def _table_positions(self) -> dict[Table, int]:
-        return {Table(*parts): position for position, parts in enumerate(self.tables)}
+    def _tables(self) -> list[Table]:
+        return [Table(*parts) for parts in self.tables]
+
+    @cached_property
+    def _column_spans(self) -> dict[Table, tuple[int, int]]:
+        return dict(zip(self._tables, pairwise([0, *self.widths.cumsum().tolist()])))
 
 
 def index_of(served: Served) -> Index:

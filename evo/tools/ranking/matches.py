@@ -117,7 +117,7 @@ def _labels(index: Index, guesses: Found, weights: Weights) -> Found:
     """A word counts by how much of the whole name the question says: "name" fits `name` better than `song_name`."""
     surest = np.zeros(len(index.words))
     np.maximum.at(surest, guesses.thing, guesses.strength)
-    present = np.unique(guesses.thing)
+    present = np.array(sorted(set(guesses.thing.tolist())), np.int64)
     origin, label = index.labels.texts.gather(present)
     said = np.bincount(label, (index.rarity[present] * np.sqrt(surest[present]))[origin], len(index.label_mass))
     origin, label = index.labels.texts.gather(guesses.thing)

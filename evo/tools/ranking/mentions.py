@@ -24,23 +24,22 @@ class Mention(NamedTuple):
 
 def mentions(index: Index, values: Values, query: str, said: list[Word]) -> list[Mention]:
     quoted = set(map(joined, _QUOTED.findall(query)))
-    spans = defaultdict(list)
+    spans, meant = defaultdict(list), [not word.is_filler for word in said]
     for start, end, text in _spans(said):
         stressed = text in quoted or (start > 0 and said[start].written[0].isupper()) or is_unspaced(text)
-        if not all(word.is_filler for word in said[start:end]) or (stressed and said[start].written.isupper()):
-            spans[stem_of(text)].append((start, end, text, stressed))
-    found = []
-    for entry in values.find(spans):
-        if (column := index.position(entry.column)) is not None:
-            for start, end, text, stressed in spans[entry.key]:
-                is_name = end - start == 1 and index.vocabulary.name(said[start].stem) is not None
-                strength = _strength(entry, text, stressed or end - start > 1, is_name)
-                found.append(Mention(start, end, column, entry.value, strength))
+        if any(meant[start:end]) or (stressed and said[start].written.isupper()):
+            is_name = end - start == 1 and index.vocabulary.name(said[start].stem) is not None
+            spans[stem_of(text)].append((start, end, text, stressed or end - start > 1, is_name))
+    found = [
+        Mention(start, end, column, entry.value, _strength(entry, text, stressed, is_name))
+        for entry in values.find(spans)
+        if (column := index.position(entry.column)) is not None
+        for start, end, text, stressed, is_name in spans[entry.key]
+    ]
     sure = {(m.start, m.end) for m in found if m.strength > 0.7}
     found += _misspelt(index, values, said, {at for start, end in sure for at in range(start, end)})
-    inside = {
-        (m.start, m.end) for m in found for a, b in sure if a <= m.start and m.end <= b and b - a > m.end - m.start
-    }
+    said_at = {(m.start, m.end) for m in found}
+    inside = {(start, end) for start, end in said_at for a, b in sure - {(start, end)} if a <= start and end <= b}
     return [m._replace(strength=m.strength * 0.2) if (m.start, m.end) in inside else m for m in found]
 
 

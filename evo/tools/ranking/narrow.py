@@ -3,7 +3,6 @@
 Each step is a logistic model of a few signs, and gives a chance on the condition that the step before was right.
 """
 
-from collections import deque
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -70,13 +69,12 @@ class _Steps:
     def logit(self, step: str, things: Array, observed: Signs) -> Array:
         self.seen[step] = things, observed
         scale = dict.fromkeys(_LEARNED, self.weights["example"])
-        return sum(
-            (FITTED[step][name] * scale.get(name, 1) * sign for name, sign in observed.items()),
-            np.zeros(len(things)),
-        )
+        return np.dot([FITTED[step][name] * scale.get(name, 1) for name in observed], list(observed.values()))
 
     def sources(self) -> Array:
         index = self.index
+        if len(index.sources) == 1:
+            return np.array([float(self.allowed.any())])
         found = np.maximum(self._by_source(self.found), self.matches.sources.grid(self.size, len(index.sources)))
         named = self._by_source(self.named)
         learned = signs(self.by_source, self.precedent.all)
@@ -191,40 +189,37 @@ class _Steps:
 
     def _table_shares(self, claims: Array) -> Array:
         """Each table's share of each word, among the tables of its source."""
-        sources = self.index.table_source
-        totals = claims @ (sources[:, None] == np.arange(len(self.index.sources)))
-        return claims / (totals[:, sources] + 1e-9)
+        return claims / (claims @ self.index.in_source + 1e-9).take(self.index.table_source, 1)
 
     def _bridges(self, chances: Array) -> Array:
         """For each table, the chance that it is needed to get from one likely table to another."""
         found, sources = np.zeros(len(chances)), self.index.table_source
         likely: dict[int, list[int]] = {}
-        for table in np.argsort(-chances, kind="stable")[: (chances > 0.1).sum()].tolist():
+        some = (chances > 0.1).nonzero()[0]
+        for table in some[np.argsort(-chances[some], kind="stable")].tolist():
             likely.setdefault(sources[table], []).append(table)
         for tables in likely.values():
-            for start, end in combinations(tables[:BRIDGED_TABLES], 2):
-                for between in _between(self.index.neighbours, start, end):
+            around = {table: _distances(self.index.neighbours, table) for table in tables[:BRIDGED_TABLES]}
+            for start, end in combinations(around, 2):
+                for between in _between(self.index.neighbours, around[start], around[end]) - {start, end}:
                     found[between] = max(found[between], chances[start] * chances[end])
         return found
 
 
-def _between(neighbours: list[list[int]], start: int, end: int) -> list[int]:
-    """The tables on the shortest ways from one to the other, found from both ends."""
-    near, far = (_distances(neighbours, table) for table in (start, end))
-    shortest = min((near[table] + far[table] for table in near.keys() & far.keys()), default=MAX_HOPS + 1)
-    middle = [table for table in near.keys() & far.keys() if near[table] + far[table] == shortest]
+def _between(neighbours: list[list[int]], near: dict[int, int], far: dict[int, int]) -> set[int]:
+    """The tables on the shortest ways from one table to another, given the distances from each."""
+    lengths = {table: near[table] + far[table] for table in near.keys() & far.keys()}
+    shortest = min(lengths.values(), default=0)
+    middle = [table for table, length in lengths.items() if length == shortest]
     sides = [t for table in middle for t in neighbours[table] for d in (near, far) if d.get(t, 9) < d[table]]
-    return [table for table in {*middle, *sides} if table not in (start, end)]
+    return {*middle, *sides}
 
 
 def _distances(neighbours: list[list[int]], start: int) -> dict[int, int]:
-    found, waiting = {start: 0}, deque([start])
-    while waiting and found[waiting[0]] < MAX_HOPS // 2:
-        table = waiting.popleft()
-        for other in neighbours[table]:
-            if other not in found:
-                found[other] = found[table] + 1
-                waiting.append(other)
+    found, edge = {start: 0}, [start]
+    for hops in range(1, MAX_HOPS // 2 + 1):
+        edge = [other for table in edge for other in neighbours[table] if other not in found]
+        found |= dict.fromkeys(edge, hops)
     return found
 
 

@@ -26,7 +26,7 @@ class Lists(NamedTuple):
         """For every item of these rows: which of them it came from, and its place in `items`."""
         starts = self.starts[rows]
         sizes = self.starts[rows + 1] - starts
-        origin = np.repeat(np.arange(len(rows)), sizes)
+        origin = np.arange(len(rows)).repeat(sizes)
         return origin, np.arange(len(origin)) + (starts - sizes.cumsum() + sizes)[origin]
 
     def gather(self, rows: Array) -> tuple[Array, Array]:
@@ -59,6 +59,8 @@ class Postings(NamedTuple):
 
     def find(self, words: Array, usual_length: float) -> tuple[Array, Array, Array]:
         """For each posting: which of the words, the text, and BM25's weight, which is 1 for once in a usual text."""
+        if not len(self.counts):
+            return self.counts, self.counts, np.zeros(0)
         origin, places = self.texts.spread(words)
         texts, counts = self.texts.items[places], self.counts[places]
         return origin, texts, counts * (K1 + 1) / (counts + K1 * (1 - B + B * self.lengths[texts] / usual_length))
@@ -67,6 +69,13 @@ class Postings(NamedTuple):
 def idf(holding: Array, total: int) -> Array:
     """Okapi's own is zero or negative for a word in half of a small collection."""
     return np.log1p((total - holding + 0.5) / (holding + 0.5))
+
+
+def among(things: Array, chosen: Sequence[int], total: int) -> Array:
+    """`np.isin` for positions under `total`, without its cost of choosing a method."""
+    mask = np.zeros(total, bool)
+    mask[list(chosen)] = True
+    return mask[things]
 
 
 def strongest(rows: Array, columns: Array, values: Array, shape: tuple[int, int]) -> Array:

@@ -29,7 +29,7 @@ class Precedent:
         self._index, self._words = index, len(words)
         visible = np.ones(len(index.example_ids), bool)
         visible[[index.example_positions[id] for id in hidden if id in index.example_positions]] = False
-        if allowed is not None:
+        if allowed is not None and not allowed.all():
             example, table = index.example_tables.gather(np.arange(len(visible)))
             visible[example[~allowed[table]]] = False
         self._visible = visible.nonzero()[0]
@@ -61,6 +61,8 @@ class Precedent:
         return self._usage(self._index.example_columns, chosen, len(self._index.column_names))
 
     def _usage(self, uses: Lists, chosen: Array, total: int) -> Usage:
+        if not len(self._visible):
+            return Usage(np.zeros(len(chosen)), np.zeros((self._words, len(chosen))), np.zeros(len(chosen)))
         size = len(chosen) + 1  # The last place gathers what was not chosen.
         place = np.full(total, size - 1)
         place[chosen] = np.arange(size - 1)
@@ -73,6 +75,8 @@ class Precedent:
 
 def signs(part: Usage, whole: Usage) -> dict[str, Array]:
     """Whether examples that use the whole, such as a table, go on to use the part, such as one of its columns."""
+    if not whole.overall.any():
+        return dict.fromkeys(("usual", "best_word", "all_words", "nearest"), np.zeros(len(part.overall)))
     usual = (part.overall + 0.3) / (whole.overall + 1)
     given_word = (part.by_word + usual) / (whole.by_word + 1)
     lift = _logit(given_word) - _logit(usual)

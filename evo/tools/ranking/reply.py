@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from evo.tools.ranking.choose import Choice
 from evo.tools.ranking.index import NONE, Index
 from evo.tools.ranking.matches import Found, Matches
@@ -38,7 +40,7 @@ def _shorter(choice: Choice) -> Iterator[tuple[Choice, bool]]:
 
 def _why(index: Index, matches: Matches, passages: Found, chances: Chances, choice: Choice, term: int) -> str:
     def said(found: Found) -> list[int]:
-        return sorted(set(found.word[found.thing == term].tolist()))
+        return sorted(set(found.word[found.thing == term].tolist())) if len(found.word) else []
 
     named = said(matches.labels)
     places = {
@@ -55,9 +57,9 @@ def _why(index: Index, matches: Matches, passages: Found, chances: Chances, choi
     if column != NONE and not reasons:
         reasons.append("used by similar verified queries")
     if table != NONE and not reasons:
-        direct = matches.values.thing.tolist() + index.term_column[matches.labels.thing].tolist()
-        own = [c for c in choice.columns if index.column_table[c] == table and (c in direct or chances.taught[c])]
-        reasons.append(f"holds {index.column_names[own[0]]}" if own else "related to the tables that match")
+        direct = np.concatenate((matches.values.thing, index.term_column[matches.labels.thing]))
+        own = (c for c in choice.columns if index.column_table[c] == table and (chances.taught[c] or c in direct))
+        reasons.append(next((f"holds {index.column_names[c]}" for c in own), "related to the tables that match"))
     return "; ".join(reasons)
 
 

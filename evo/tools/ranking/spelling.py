@@ -1,6 +1,7 @@
 """The words of an ontology that a question's word may stand for: typos, abbreviations and run-together names."""
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from functools import cache, cached_property, lru_cache
 
@@ -62,12 +63,9 @@ class Vocabulary:
 
     def _holding(self, part: str) -> list[str]:
         """`countrylanguage` for country and for language."""
-        found: list[str] = []
-        for edge in (f"\n{part.rstrip('i') if len(part) > 4 else part}", f"{part}\n"):
-            at = -1
-            while len(found) < MAX_GUESSES and (at := self._listed.find(edge, at + 1)) >= 0:
-                found.append(self._listed[self._listed.rfind("\n", 0, at + 1) + 1 : self._listed.find("\n", at + 1)])
-        return found
+        forwards, backwards = self._sorted
+        starting = _starting(forwards, part.rstrip("i") if len(part) > 4 else part)
+        return [*starting, *(word[::-1] for word in _starting(backwards, part[::-1]))][:MAX_GUESSES]
 
     def _typos(self, word: Word) -> list[str]:
         from rapidfuzz import process
@@ -88,6 +86,10 @@ class Vocabulary:
     @cached_property
     def _listed(self) -> str:
         return "\n".join(("", *self._named, ""))
+
+    @cached_property
+    def _sorted(self) -> tuple[list[str], list[str]]:
+        return sorted(self._named), sorted(word[::-1] for word in self._named)
 
     @cached_property
     def _by_initial(self) -> dict[str, list[str]]:
@@ -113,6 +115,11 @@ def _meanings() -> dict[str, dict[str, float]]:
         for stem in stems(asking):
             found[stem] |= dict.fromkeys(stems(qualities), IMPLIED)
     return dict(found)
+
+
+def _starting(words: list[str], prefix: str) -> list[str]:
+    first = bisect_left(words, prefix)
+    return words[first : min(bisect_left(words, prefix + "\U0010ffff"), first + MAX_GUESSES)]
 
 
 def _within(short: str, text: str) -> bool:

@@ -8,7 +8,7 @@ from numpy import ndarray as Array
 
 from evo.tools.ranking.index import NONE, Index
 from evo.tools.ranking.matches import Found, Matches
-from evo.tools.ranking.postings import idf
+from evo.tools.ranking.postings import among, idf
 
 MAX_RIVALS = 4
 _MEANINGS = ("metric", "measure", "filter", "concept")
@@ -30,30 +30,33 @@ def in_passages(index: Index, matches: Matches) -> tuple[Found, Array]:
 
 def fits(index: Index, matches: Matches, sources: Array) -> Array:
     """By term, from 0 to 1: the question says all of its name, or the term says all of the question."""
-    size = len(index.term_ids)
+    fit = np.zeros(len(index.term_ids))
     labels = matches.labels.where(index.is_defined[matches.labels.thing])
-    named = np.zeros(size)
-    np.maximum.at(named, labels.thing, labels.strength)
+    np.maximum.at(fit, labels.thing, labels.strength**2)
     described = Found.join(labels, matches.definitions.where(index.is_defined[matches.definitions.thing]))
-    explains = _share_of_question(described._replace(strength=np.sqrt(described.strength)), matches.rarity, size)
-    quoted = _share_of_question(*in_passages(index, matches), size)
-    fit = np.maximum(named**2, np.maximum(0.8 * explains, 0.8 * np.sqrt(quoted) * quoted**0.25))
-    return np.minimum(fit, 1) * np.append(np.sqrt(sources / (sources.max(initial=0) or 1)), 1)[index.term_source]
+    if len(described.thing):
+        terms, share = _share_of_question(described._replace(strength=np.sqrt(described.strength)), matches.rarity)
+        fit[terms] = np.maximum(fit[terms], 0.8 * share)
+    if len(index.passages.counts):
+        terms, share = _share_of_question(*in_passages(index, matches))
+        fit[terms] = np.maximum(fit[terms], 0.8 * share**0.75)
+    terms, by_source = fit.nonzero()[0], np.append(np.sqrt(sources / (sources.max(initial=0) or 1)), 1)
+    fit[terms] = np.minimum(fit[terms], 1) * by_source[index.term_source[terms]]
+    return fit
 
 
-def said_of(matches: Matches, terms: list[int]) -> dict[int, dict[int, float]]:
+def said_of(index: Index, matches: Matches, terms: list[int]) -> dict[int, dict[int, float]]:
     """For each of these terms, the words of the question that are in its names."""
     found: dict[int, dict[int, float]] = defaultdict(dict)
-    for word, term, strength in zip(
-        *(part.tolist() for part in matches.labels.where(np.isin(matches.labels.thing, terms)))
-    ):
+    labels = matches.labels.where(among(matches.labels.thing, terms, len(index.term_ids)))
+    for word, term, strength in zip(*(part.tolist() for part in labels)):
         found[term][word] = max(strength, found[term].get(word, 0))
     return found
 
 
 def ambiguities(index: Index, matches: Matches, chances: dict[int, float]) -> list[Ambiguity]:
     """Terms that fit the same words about equally, where no other term fits those words better."""
-    said = said_of(matches, list(chances))
+    said = said_of(index, matches, list(chances))
     by_words = defaultdict(list)
     for term in sorted(said, key=lambda term: (-chances[term], term)):
         by_words[frozenset(said[term])].append(term)
@@ -72,9 +75,8 @@ def ambiguities(index: Index, matches: Matches, chances: dict[int, float]) -> li
     return found
 
 
-def _share_of_question(found: Found, rarity: Array, size: int) -> Array:
+def _share_of_question(found: Found, rarity: Array) -> tuple[Array, Array]:
+    """The terms that were found, and the share for each."""
     terms, places = np.unique(found.thing, return_inverse=True)
-    shares = np.zeros(size)
     grid = found._replace(thing=places).grid(len(rarity), len(terms))
-    shares[terms] = rarity @ np.minimum(grid, 1) / (rarity.sum() or 1)
-    return shares
+    return terms, rarity @ np.minimum(grid, 1) / (rarity.sum() or 1)

@@ -44,9 +44,10 @@ def fold(text: str) -> str:
 
 
 def is_unspaced(text: str) -> bool:
-    return bool(_IS_UNSPACED.match(text))
+    return not text.isascii() and bool(_IS_UNSPACED.match(text))
 
 
+@lru_cache(maxsize=1 << 12)
 def joined(text: str) -> str:
     """Without spaces and punctuation too: "Spider-Man" and "spiderman" are the same."""
     return "".join(_RUN.findall(fold(text)))
