@@ -4,6 +4,7 @@ import asyncio
 import signal
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Sized
 from concurrent.futures import Executor, ThreadPoolExecutor
 from typing import Any
@@ -26,6 +27,7 @@ MANIFEST_URI = "evo://manifest"
 PARALLEL_CALLS = 16
 WATCH_SECONDS = 1
 MANY_FILES = 200  # To look at more before every call would take longer than the call.
+Call = tuple[str, dict[str, Any], Reply]
 Observer = Callable[[str, dict[str, Any], Reply], None]
 
 
@@ -60,15 +62,24 @@ class Current:
 
 def serve(current: Current, observe: Observer) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # The SDK's read of stdin cannot be cancelled, so Ctrl-C would hang.
+    calls: deque[Call] = deque()
+
+    def report() -> None:
+        """Once a second, so that no reply waits for the log."""
+        while calls:
+            observe(*calls.popleft())
+
     try:
         # The SDK cancels every call when the client leaves. The pool then waits for their queries to stop.
         with ThreadPoolExecutor(PARALLEL_CALLS) as pool:
-            anyio.run(_serve, current, observe, pool)
+            anyio.run(_serve, current, calls, report, pool)
     except* ConnectionError:  # The client has gone without waiting for its replies.
         pass
+    finally:
+        report()
 
 
-async def _serve(current: Current, observe: Observer, pool: Executor) -> None:
+async def _serve(current: Current, calls: deque[Call], report: Callable[[], None], pool: Executor) -> None:
     bus = InMemorySubscriptionBus()
     announced, session = _definitions(current.last_good), None
 
@@ -85,14 +96,15 @@ async def _serve(current: Current, observe: Observer, pool: Executor) -> None:
             reply = await asyncio.wrap_future(pool.submit(answer, params.name, params.arguments or {}, stop))
         finally:
             stop.set()
-        pool.submit(observe, params.name, params.arguments or {}, reply)  # The reply does not wait for the log.
+        calls.append((params.name, params.arguments or {}, reply))
         return wire.result(reply)
 
-    async def announce_changes() -> None:
+    async def watch() -> None:
         """A client cannot call a tool that it has not heard of, so this does not wait for a call."""
         nonlocal announced
         while True:
             await anyio.sleep(WATCH_SECONDS)
+            await anyio.to_thread.run_sync(report)
             if (now := _definitions(await newest())) != announced:
                 announced = now
                 await bus.publish(ToolsListChanged())  # New clients listen on the bus, and old ones on the session.
@@ -131,7 +143,7 @@ async def _serve(current: Current, observe: Observer, pool: Executor) -> None:
         on_subscriptions_listen=ListenHandler(bus),
     )
     async with stdio_server() as (incoming, outgoing), anyio.create_task_group() as group:
-        group.start_soon(announce_changes)
+        group.start_soon(watch)
         await server.run(
             incoming, outgoing, server.create_initialization_options(NotificationOptions(tools_changed=True))
         )

@@ -124,7 +124,7 @@ def _term_chances(index: Index, matches: Matches, chances: Chances) -> Array:
     as_column = np.append(chances.columns, 0).take(index.term_column)
     as_column *= spoken | np.append(backed, False).take(index.term_column)
     fit = fits(index, matches, chances.sources)
-    said = said_of(index, matches, _best(fit, 40))
+    said = said_of(index, matches, _best(fit, 40)) if fit.any() else {}
     for term, words in said.items():
         if any(words.keys() < others.keys() and fit[other] > fit[term] for other, others in said.items()):
             fit[term] *= 0.3  # "Net revenue" is a poor reason for gross revenue.

@@ -85,9 +85,10 @@ class Index:
         return Column(self._tables[self.column_table.item(position)], self.column_names[position])
 
     def position(self, column: Column) -> int | None:
-        start, end = self._column_spans.get(column.table, (0, 0))
-        names = self.column_names[start:end]
-        return start + names.index(column.name) if column.name in names else None
+        try:
+            return self.column_names.index(column.name, *self._column_spans[column.table])
+        except (KeyError, ValueError):
+            return None
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -112,6 +113,11 @@ class Index:
     def in_source(self) -> Array:
         """By table and source: 1 where the table is in it."""
         return (self.table_source[:, None] == np.arange(len(self.sources))).astype(float)
+
+    @cached_property
+    def links(self) -> Array:
+        """By table: how many joins it has, on a log scale."""
+        return np.log1p(np.bincount(self.join_tables.ravel(), minlength=len(self.tables)))
 
     @cached_property
     def neighbours(self) -> list[list[int]]:

@@ -26,7 +26,7 @@ class Found(NamedTuple):
     strength: Array
 
     def where(self, kept: Array) -> "Found":
-        return Found(self.word[kept], self.thing[kept], self.strength[kept])
+        return Found(self.word[kept], self.thing[kept], self.strength[kept]) if len(kept) else self
 
     def through(self, owners: Array) -> "Found":
         """The same matches, credited to each thing's owner."""
@@ -62,7 +62,7 @@ def match(index: Index, values: Values, query: str, weights: Weights) -> Matches
     exact = places_of(index, asked)
     rarity = index.rarity[exact]
 
-    origin, source, _ = index.source_words.find(guesses.thing, 1)
+    origin, source = index.source_words.texts.gather(guesses.thing)
     sure = guesses.where(guesses.strength > 0.7)
     defining, defined, weight = index.definitions.find(sure.thing, USUAL_DEFINITION)
     mentioned = mentions(index, values, query, said) if weights["value"] else []

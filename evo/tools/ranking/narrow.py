@@ -98,7 +98,7 @@ class _Steps:
         index, everything = self.index, np.arange(len(self.index.tables))
         observed = {
             "bias": np.ones(len(everything)),
-            "links": np.log1p(np.bincount(index.join_tables.ravel(), minlength=len(everything))),
+            "links": index.links,
             "named": (self.named * self._table_shares(self.named**2)).sum(0),
             "valued": (self.valued * self._table_shares(self.valued**2)).max(0, initial=0),
             "found": (self.found * self._table_shares(self.found**2) * self.worth).sum(0),
@@ -131,29 +131,32 @@ class _Steps:
         table = index.column_table[chosen]
         named = self.in_names.through(place).grid(self.size, len(chosen))
         valued = self.matches.values.through(place).grid(self.size, len(chosen))
-        found, mention = np.maximum(named, valued), self.named[:, table]
+        found, mention = np.maximum(named, valued), self.named.max(0, initial=0)[table]
         claim = found**2 * tables[table]
         spent = (self.named**2 * tables).sum(1, keepdims=True)
         share = claim / (claim.sum(1, keepdims=True) + spent + 1e-9)
         text = " ".join(word.folded for word in self.matches.said)
+        counting = bool(HOW_MANY.search(text))
         learned = signs(self.precedent.columns(chosen), self.by_table.of(table))
 
-        def one_of(kind: Array) -> Array:
+        def one_of(kind: Array, asked_for: object) -> Array:
             """A table's only date is likelier than one of its five."""
+            if not asked_for:
+                return np.zeros(len(chosen))
             return kind[chosen] / np.sqrt(np.maximum(np.bincount(table, kind[chosen])[table], 1))
 
         observed = {
             "bias": np.ones(len(chosen)),
             "width": -np.log(index.widths[table]),
-            "named": (named * (1 - np.minimum(mention, 1))).max(0, initial=0),
+            "named": (named * (1 - np.minimum(self.named, 1)).take(table, 1)).max(0, initial=0),
             "valued": valued.max(0, initial=0),
             "share": (found * share).sum(0),
             "touched": np.sqrt(named.max(0, initial=0)),
             "title": index.is_title[chosen] / np.maximum(np.bincount(table, ~index.is_key[chosen])[table], 1),
-            "counted": index.is_grain[chosen] * mention.max(0, initial=0) * bool(HOW_MANY.search(text)),
-            "listed": one_of(index.is_title) * mention.max(0, initial=0) * (not HOW_MANY.search(text)),
-            "time": one_of(index.is_time) * bool(WHEN.search(text)),
-            "number": one_of(index.is_number) * bool(HOW_MUCH.search(text)),
+            "counted": index.is_grain[chosen] * mention * counting,
+            "listed": one_of(index.is_title, not counting) * mention,
+            "time": one_of(index.is_time, WHEN.search(text)),
+            "number": one_of(index.is_number, HOW_MUCH.search(text)),
             **learned,
         }
         chances, taught = np.zeros(len(place)), np.zeros(len(place), bool)
@@ -234,4 +237,4 @@ def _shares(claims: Array) -> Array:
 
 
 def _sigmoid(logit: Array) -> Array:
-    return 1 / (1 + np.exp(-np.clip(logit, -30, 30)))
+    return 1 / (1 + np.exp(-logit.clip(-30, 30)))

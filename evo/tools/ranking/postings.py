@@ -20,7 +20,7 @@ class Lists(NamedTuple):
         return cls(np.cumsum([0, *map(len, lists)]), np.fromiter(chain.from_iterable(lists), np.int64))
 
     def at(self, row: int) -> list[int]:
-        return self.items[self.starts[row] : self.starts[row + 1]].tolist()
+        return self.items[self.starts.item(row) : self.starts.item(row + 1)].tolist()
 
     def spread(self, rows: Array) -> tuple[Array, Array]:
         """For every item of these rows: which of them it came from, and its place in `items`."""

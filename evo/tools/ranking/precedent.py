@@ -20,7 +20,7 @@ class Usage(NamedTuple):
     nearest: Array  # The weight of the nearest examples that do.
 
     def of(self, things: Array) -> "Usage":
-        return Usage(self.overall[things], self.by_word[:, things], self.nearest[things])
+        return Usage(self.overall[things], self.by_word.take(things, 1), self.nearest[things])
 
 
 class Precedent:
@@ -32,9 +32,12 @@ class Precedent:
         if allowed is not None and not allowed.all():
             example, table = index.example_tables.gather(np.arange(len(visible)))
             visible[example[~allowed[table]]] = False
-        self._visible = visible.nonzero()[0]
+        self._visible = self.ranked = visible.nonzero()[0]
+        if not len(self._visible):
+            self.all = self._unused(1)
+            return
         known = (words != NONE).nonzero()[0]
-        usual = index.example_words.lengths[visible].mean() if visible.any() else 1
+        usual = index.example_words.lengths[visible].mean()
         origin, example, weight = index.example_words.find(words[known], max(usual, 1))
         kept = visible[example]
         self._word, self._example = known[origin[kept]], example[kept]
@@ -60,9 +63,12 @@ class Precedent:
     def columns(self, chosen: Array) -> Usage:
         return self._usage(self._index.example_columns, chosen, len(self._index.column_names))
 
+    def _unused(self, count: int) -> Usage:
+        return Usage(np.zeros(count), np.zeros((self._words, count)), np.zeros(count))
+
     def _usage(self, uses: Lists, chosen: Array, total: int) -> Usage:
         if not len(self._visible):
-            return Usage(np.zeros(len(chosen)), np.zeros((self._words, len(chosen))), np.zeros(len(chosen)))
+            return self._unused(len(chosen))
         size = len(chosen) + 1  # The last place gathers what was not chosen.
         place = np.full(total, size - 1)
         place[chosen] = np.arange(size - 1)

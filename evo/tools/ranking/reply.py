@@ -51,14 +51,15 @@ def _why(index: Index, matches: Matches, passages: Found, chances: Chances, choi
     reasons = [
         f"{place}: {' '.join(matches.asked[w].written for w in words[:6])}" for place, words in places.items() if words
     ]
-    column, table = index.term_column[term], index.term_table[term]
-    if column != NONE and any(mention.column == column for mention in matches.mentions):
+    column, table = index.term_column.item(term), index.term_table.item(term)
+    valued = (mention.column for mention in matches.mentions)
+    if column != NONE and column in valued:
         reasons.append("stored value")
     if column != NONE and not reasons:
         reasons.append("used by similar verified queries")
     if table != NONE and not reasons:
         direct = np.concatenate((matches.values.thing, index.term_column[matches.labels.thing]))
-        own = (c for c in choice.columns if index.column_table[c] == table and (chances.taught[c] or c in direct))
+        own = (c for c in choice.columns if index.column_table.item(c) == table and (chances.taught[c] or c in direct))
         reasons.append(next((f"holds {index.column_names[c]}" for c in own), "related to the tables that match"))
     return "; ".join(reasons)
 
@@ -89,7 +90,7 @@ def _lines(index: Index, choice: Choice, data: dict[str, Any], summaries: bool) 
         yield f"- {hit['id']} ({hit['kind']}){name} [{hit['why']}] {summary}".rstrip()
     by_table: dict[int, list[str]] = {table: [] for table in choice.tables}
     for column in choice.columns:
-        by_table.setdefault(index.column_table[column], []).append(index.column_names[column])
+        by_table.setdefault(index.column_table.item(column), []).append(index.column_names[column])
     yield from ["Tables and columns, best first:"] if by_table else ()
     for position, names in by_table.items():
         table = index.table(position)

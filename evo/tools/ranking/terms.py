@@ -21,9 +21,11 @@ class Ambiguity(NamedTuple):
 
 def in_passages(index: Index, matches: Matches) -> tuple[Found, Array]:
     """The passages that hold each word, and the word's rarity among them."""
+    if not len(none := index.passages.counts):
+        return Found(none, none, np.zeros(0)), np.zeros(len(matches.asked))
     lengths = index.passages.lengths
     total, known = int(np.count_nonzero(lengths)), (matches.exact != NONE).nonzero()[0]
-    origin, term, weight = index.passages.find(matches.exact[known], lengths.sum() / total if total else 1)
+    origin, term, weight = index.passages.find(matches.exact[known], lengths.sum() / total)
     rarity = idf(np.bincount(known[origin], minlength=len(matches.asked)), total)
     return Found(known[origin], term, weight / 1.5), rarity
 
@@ -56,6 +58,8 @@ def said_of(index: Index, matches: Matches, terms: list[int]) -> dict[int, dict[
 
 def ambiguities(index: Index, matches: Matches, chances: dict[int, float]) -> list[Ambiguity]:
     """Terms that fit the same words about equally, where no other term fits those words better."""
+    if sum(index.term_kinds[term] in _MEANINGS for term in chances) < 2:
+        return []
     said = said_of(index, matches, list(chances))
     by_words = defaultdict(list)
     for term in sorted(said, key=lambda term: (-chances[term], term)):
