@@ -3,14 +3,13 @@
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
-from evo.errors import EvoError, QueryError, UnreachableError
+from evo.errors import EvoError, UnreachableError
 from evo.ontology.names import Table
-from evo.sources.cancel import cancelled
 from evo.sources.environments import Environment
 from evo.sources.hidden import Visible, view_definitions
 from evo.sources.patterns import matches
@@ -20,11 +19,11 @@ from evo.sources.protocol import (
     KeepsHistory,
     Location,
     MeteredConnection,
-    QueryTimeoutError,
     Rows,
     TableInfo,
 )
 from evo.sources.spending import GB, Allowance, Spending
+from evo.sources.time_limit import time_limit
 from evo.sql.catalog import Catalog
 from evo.sql.parse import require_query
 
@@ -88,15 +87,15 @@ class Source:
         """Runs a query within the time limit, and within the cap on bytes if there is one."""
         allowance = self.allowance
         if allowance is None:
-            with _time_limit(connection, seconds):
+            with time_limit(connection, seconds):
                 return connection.run(sql, max_rows)
         metered = cast(MeteredConnection, connection)
 
         def run(max_bytes: int) -> Rows:
-            with _time_limit(connection, seconds):
+            with time_limit(connection, seconds):
                 return metered.run(sql, max_rows, max_bytes)
 
-        with _time_limit(connection, seconds):
+        with time_limit(connection, seconds):
             estimate = metered.estimate(sql)
         return allowance.spend(estimate, run)
 
@@ -183,32 +182,3 @@ class Source:
         with self._lock:
             self._reaping = False
         self.close()
-
-
-@contextmanager
-def _time_limit(connection: Connection, seconds: float) -> Iterator[None]:
-    """Interrupts the connection's query when the time is up or the call is cancelled, and then raises."""
-    done, stopped, cancel = threading.Event(), threading.Event(), cancelled.get()
-    deadline = time.monotonic() + seconds
-
-    def watch() -> None:
-        while not done.wait(0.2 if stopped.is_set() else 0.02):
-            if time.monotonic() > deadline or (cancel and cancel.is_set()):
-                stopped.set()
-                connection.interrupt()
-
-    watcher = threading.Thread(target=watch, daemon=True)
-    watcher.start()
-    try:
-        yield
-    except (QueryError, UnreachableError):
-        if not stopped.is_set():
-            raise
-    except KeyboardInterrupt:
-        connection.interrupt()  # A server would go on with the query after this process has gone.
-        raise
-    finally:
-        done.set()
-        watcher.join()
-    if stopped.is_set():  # Even with no error: a server may end a stopped query as if its rows were all there.
-        raise QueryTimeoutError(f"The query was stopped at the limit of {seconds:g} s.", "Filter or aggregate.")
