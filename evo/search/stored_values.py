@@ -1,15 +1,17 @@
 """The index of stored values: "Zurich" finds `city = 'Zürich'`. One SQLite file for each source, under .evo/."""
 
 import hashlib
+import json
 import os
 import re
 import sqlite3
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import closing, suppress
 from functools import lru_cache
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -24,16 +26,18 @@ from evo.workspace.workspace import Workspace
 if TYPE_CHECKING:
     from evo.sources.source import Source
 
-FORMAT = 3
+FORMAT = 4
 PER_COLUMN = 20_000
 PER_SOURCE = 2_000_000
 MAX_LENGTH = 80
 ON_DEMAND_SECONDS = 20  # A client waits for a server to start, so only `evo probe` may take longer.
 _LETTER = re.compile(r"[^\W\d_]")
 _TABLES = """
+    CREATE TABLE finished (catalog, schema, name, columns);
     CREATE TABLE places (place INTEGER PRIMARY KEY, catalog, schema, name, column, size);
     CREATE TABLE entries (key, place, value, share, PRIMARY KEY (key, place, value)) WITHOUT ROWID;
 """
+Entry = tuple[str, str, float]  # The key, value and share of a `StoredValue`.
 
 
 class StoredValue(NamedTuple):
@@ -44,11 +48,24 @@ class StoredValue(NamedTuple):
     among: int  # How many values the column has.
 
 
-def rebuild(workspace: Workspace, revision: Revision) -> None:
-    """Read every source's values again. One that cannot be reached keeps those that it had."""
+class _TableValues(NamedTuple):
+    """What is stored of one table."""
+
+    columns: list[str]  # Those that may hold text, and are not hidden.
+    entries: dict[str, list[Entry]]  # By column, for each that has a value to look up.
+    sizes: dict[str, int]  # How many such values it has.
+    is_finished: bool  # No query failed or ran out of time.
+
+
+def rebuild(workspace: Workspace, revision: Revision, tables: Collection[Table] | None = None) -> None:
+    """Read the values of these tables again, or of all. A source that cannot be reached keeps those that it had.
+
+    Any other table is read too if it is new, if its text columns have changed, or if its last reading was cut short.
+    """
     stores = _stores(workspace, revision.config)
     for store in stores:
-        store.build(time.monotonic() + revision.config.sources[store.name].probe_seconds)
+        kept = {} if tables is None else store.finished_but_for(tables)
+        store.build(time.monotonic() + revision.config.sources[store.name].probe_seconds, kept)
     for path in {*workspace.cache("values").glob("[!.]*")} - {store.path for store in stores}:
         path.unlink(missing_ok=True)  # It may hold a column that has since been hidden.
     for path in workspace.cache("index").glob("[!.]*"):
@@ -111,12 +128,21 @@ class _Store:
                 self.build(time.monotonic() + ON_DEMAND_SECONDS)
                 return self.select(condition, arguments, repair=False)
 
-    def build(self, deadline: float) -> None:
+    def finished_but_for(self, tables: Collection[Table]) -> dict[Table, _TableValues]:
+        """What the file holds of each other table that was read to the end. Nothing, if it is missing or damaged."""
+        try:
+            with closing(self._connect()) as db:
+                held = _finished(db, self.name)
+        except (sqlite3.Error, KeyError, TypeError, ValueError):
+            return {}
+        return {table: held[table] for table in held.keys() - tables}
+
+    def build(self, deadline: float, kept: Mapping[Table, _TableValues] | None = None) -> None:
         with self._lock:
             db = sqlite3.connect(":memory:", check_same_thread=False)
             try:
                 with self._sources[self.name].spending.as_one():
-                    _fill(db, self._sources[self.name], deadline)
+                    _fill(db, _read(self._sources[self.name], deadline, kept or {}))
             except EvoError:
                 self._unreachable = True
                 db.close()
@@ -132,8 +158,11 @@ class _Store:
     def _open(self) -> None:
         status = os.stat(self.path)
         if (status.st_ino, status.st_mtime_ns) != self._opened:
-            self._use(sqlite3.connect(f"{self.path.as_uri()}?immutable=1", uri=True, check_same_thread=False))
+            self._use(self._connect())
             self._opened = status.st_ino, status.st_mtime_ns
+
+    def _connect(self) -> sqlite3.Connection:
+        return sqlite3.connect(f"{self.path.as_uri()}?immutable=1&mode=ro", uri=True, check_same_thread=False)
 
     def _use(self, db: sqlite3.Connection) -> None:
         rows = db.execute("SELECT * FROM places").fetchall()
@@ -156,20 +185,37 @@ def _opened(workspace: Workspace) -> dict[Path, _Store]:
     return {}
 
 
-def _fill(db: sqlite3.Connection, source: "Source", deadline: float) -> None:
+def _fill(db: sqlite3.Connection, tables: Iterable[tuple[Table, _TableValues]]) -> None:
     db.executescript(_TABLES)
-    for place, (column, values) in enumerate(_read(source, deadline)):
-        table = column.table
-        db.execute(
-            "INSERT INTO places VALUES (?, ?, ?, ?, ?, ?)",
-            (place, table.catalog, table.schema, table.name, column.name, len(values)),
-        )
-        rows = ((key, place, value, share) for key, value, share in _entries(values))
-        db.executemany("INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?)", rows)
+    places = count()
+    for table, held in tables:
+        where = table.catalog, table.schema, table.name
+        if held.is_finished:
+            db.execute("INSERT INTO finished VALUES (?, ?, ?, ?)", (*where, json.dumps(held.columns)))
+        for column, entries in held.entries.items():
+            place = next(places)
+            db.execute("INSERT INTO places VALUES (?, ?, ?, ?, ?, ?)", (place, *where, column, held.sizes[column]))
+            rows = ((key, place, value, share) for key, value, share in entries)
+            db.executemany("INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?)", rows)
     db.commit()
 
 
-def _entries(values: list[str]) -> Iterator[tuple[str, str, float]]:
+def _finished(db: sqlite3.Connection, source: str) -> dict[Table, _TableValues]:
+    """The tables that `_fill` wrote as finished."""
+    tables = {
+        Table(source, name, schema, catalog): _TableValues(json.loads(columns), {}, {}, is_finished=True)
+        for catalog, schema, name, columns in db.execute("SELECT * FROM finished")
+    }
+    entries: dict[int, list[Entry]] = defaultdict(list)
+    for key, place, value, share in db.execute("SELECT * FROM entries"):
+        entries[place].append((key, value, share))
+    for place, catalog, schema, name, column, size in db.execute("SELECT * FROM places ORDER BY place"):
+        if held := tables.get(Table(source, name, schema, catalog)):
+            held.entries[column], held.sizes[column] = entries[place], size
+    return tables
+
+
+def _entries(values: list[str]) -> Iterator[Entry]:
     """Each whole value, and for each word the shortest value that holds it: "Marvel" finds 'Marvel Comics'."""
     holders = defaultdict(list)
     for value in sorted(values):
@@ -185,39 +231,57 @@ def _entries(values: list[str]) -> Iterator[tuple[str, str, float]]:
         yield stem, value, 1 / length
 
 
-def _read(source: "Source", deadline: float) -> Iterator[tuple[Column, list[str]]]:
+def _read(
+    source: "Source", deadline: float, kept: Mapping[Table, _TableValues]
+) -> Iterator[tuple[Table, _TableValues]]:
+    """The values of each table: those that are `kept` if it still has the same text columns, or else the source's."""
     from evo.sources.patterns import matches
     from evo.sql.datatypes import type_kind
-    from evo.sql.write import quote, quote_table
 
-    config, room = source.config, PER_SOURCE
-
-    def rows(sql: str, limit: int) -> list[tuple[object, ...]] | None:
-        try:
-            left = deadline - time.monotonic()
-            if left <= 0:
-                return None
-            return source.query(f"{sql} LIMIT {limit}", limit, min(left, source.seconds), is_own=True).rows
-        except QueryError:
-            return None
-
-    infos = [info for info in source.tables() if not matches(config.hidden, info.table)]
+    hidden, room = source.config.hidden, PER_SOURCE
+    infos = [info for info in source.tables() if not matches(hidden, info.table)]
     for position, info in enumerate(infos):
         names = [c.name for c in info.columns if type_kind(c.type, source.dialect) in ("text", "unknown")]
-        names = [name for name in names if not matches(config.hidden, info.table, name)]
-        quoted = [f"t.{quote(name, source.dialect)}" for name in names]
-        table = f"{quote_table(info.table, source.dialect)} t"
-        # One query reads a small table whole. A large one is asked column by column.
-        head = rows(f"SELECT {', '.join(quoted)} FROM {table}", 2000) if names else None
-        for index, name in enumerate(names):
-            found = [row[index] for row in head or ()]
-            if head is None or (len(head) == 2000 and (_wordlike(found) or not any(found))):
-                limit = max(min(PER_COLUMN, room // (len(infos) - position) // len(names)), 100)
-                sample = f"(SELECT {quoted[index]} FROM {table} LIMIT {config.sample_rows}) t"
-                found += [row[0] for row in rows(f"SELECT DISTINCT * FROM {sample} ORDER BY 1", limit) or ()]
-            if values := _wordlike(found)[:PER_COLUMN]:
-                room -= len(values)
-                yield info.table.column(name), values
+        names = [name for name in names if not matches(hidden, info.table, name)]
+        held = kept.get(info.table)
+        if held is None or held.columns != names:
+            held = _read_table(source, info.table, names, deadline, room, len(infos) - position)
+        room -= sum(held.sizes.values())
+        yield info.table, held
+
+
+def _read_table(
+    source: "Source", table: Table, names: list[str], deadline: float, room: int, sharing: int
+) -> _TableValues:
+    """There is `room` for so many more values, and `sharing` tables are still to be read."""
+    from evo.sql.write import quote, quote_table
+
+    is_finished = True
+
+    def rows(sql: str, limit: int) -> list[tuple[object, ...]] | None:
+        nonlocal is_finished
+        left = deadline - time.monotonic()
+        if left > 0:
+            with suppress(QueryError):
+                return source.query(f"{sql} LIMIT {limit}", limit, min(left, source.seconds), is_own=True).rows
+        is_finished = False
+        return None
+
+    quoted = [f"t.{quote(name, source.dialect)}" for name in names]
+    origin = f"{quote_table(table, source.dialect)} t"
+    # One query reads a small table whole. A large one is asked column by column.
+    head = rows(f"SELECT {', '.join(quoted)} FROM {origin}", 2000) if names else None
+    entries, sizes = {}, {}
+    for index, name in enumerate(names):
+        found = [row[index] for row in head or ()]
+        if head is None or (len(head) == 2000 and (_wordlike(found) or not any(found))):
+            limit = max(min(PER_COLUMN, room // sharing // len(names)), 100)
+            sample = f"(SELECT {quoted[index]} FROM {origin} LIMIT {source.config.sample_rows}) t"
+            found += [row[0] for row in rows(f"SELECT DISTINCT * FROM {sample} ORDER BY 1", limit) or ()]
+        if values := _wordlike(found)[:PER_COLUMN]:
+            room -= len(values)
+            entries[name], sizes[name] = list(_entries(values)), len(values)
+    return _TableValues(names, entries, sizes, is_finished)
 
 
 def _wordlike(values: list[object]) -> list[str]:
