@@ -8,7 +8,7 @@ from evo.errors import QueryError
 from evo.ontology.nodes import Evidence, Expect
 from evo.sources.cells import plain
 from evo.sources.source import Source
-from evo.sql.parse import parse_query
+from evo.sql.parse import as_subquery
 
 TRIAL_ROWS = 1000
 MAX_NEW_CODES = 1000
@@ -75,7 +75,7 @@ def _rows_to_fetch(evidence: Evidence) -> int:
 
 
 def _count_repeated_rows(sql: str, source: Source) -> int:
-    query = parse_query(sql, source.dialect).sql(source.dialect)
+    query = as_subquery(sql, source.dialect)
     distinct = f"SELECT COUNT(*) FROM (SELECT DISTINCT * FROM ({query}) q) d"
     return int(source.value(f"SELECT (SELECT COUNT(*) FROM ({query}) q) - ({distinct})") or 0)
 

@@ -15,7 +15,7 @@ from evo.review.findings import Fault, Finding
 from evo.review.impact import Dependents
 from evo.review.lint import UNPUBLISH
 from evo.review.structure import Structure
-from evo.review.trials import NodeTester
+from evo.review.trials import NodeTester, may_query
 from evo.sources.registry import Sources
 from evo.sources.source import Source
 from evo.sql.reader import usage
@@ -100,8 +100,10 @@ def _faults(nodes: Sequence[Node], tester: NodeTester) -> dict[Fault, list[Node]
             runnable.append(node)
     pool = ThreadPoolExecutor(PARALLEL)
     try:
-        for node, failure in zip(runnable, pool.map(tester.test, runnable)):
-            if failure:
+        # Most nodes need no query, and are tested sooner than they could be handed to a thread.
+        started = {node.key: pool.submit(tester.test, node) for node in runnable if may_query(node)}
+        for node in runnable:
+            if failure := started.pop(node.key).result() if node.key in started else tester.test(node):
                 faults[failure].append(node)
     finally:
         pool.shutdown(cancel_futures=True)

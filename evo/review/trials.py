@@ -218,5 +218,10 @@ class NodeTester:
         return not self._source.value(f"SELECT 1 FROM {quote_table(table, self._source.dialect)} LIMIT 1")
 
 
+def may_query(node: Node) -> bool:
+    """Whether the test of a node may have to wait for its source."""
+    return bool(sql_field(node)) or isinstance(node, Relation)
+
+
 def _list_codes(values: Sequence[object]) -> str:
     return listed((repr(value)[:80] for value in values), 8)

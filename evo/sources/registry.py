@@ -75,7 +75,7 @@ class Sources(Mapping[str, "Source"]):
     ) -> None:
         self.locations = {name: Location(name, c, root, cache_folder / make_id(name)) for name, c in configs.items()}
         self._seconds, self._authorize, self._spending = seconds, authorize, spending
-        self._open = cache(self._connect)
+        self._open, self._engine = cache(self._connect), cache(lambda name: engine_for(self.locations[name]))
 
     def _connect(self, name: str) -> "Source":
         from evo.sources.source import Source
@@ -89,7 +89,7 @@ class Sources(Mapping[str, "Source"]):
 
     def dialect(self, name: str) -> str:
         """A source's dialect, found without opening the source or importing its driver."""
-        return engine_for(self.locations[name]).dialect
+        return self._engine(name).dialect
 
     def usual(self) -> str:
         """The default source: the only one, or the only one that holds more than documents. Otherwise empty."""

@@ -9,9 +9,11 @@ from sqlglot import exp
 from sqlglot.errors import ParseError, SqlglotError
 
 from evo.errors import QueryError
+from evo.sql.forms import form_of
 
 MAX_SQL_LENGTH = 200_000
 MAX_REMEMBERED_LENGTH = 500
+MAX_FORM_LENGTH = 20_000
 _WRITES = (exp.DML, exp.DDL, exp.Command, exp.Into, exp.Lock, exp.Drop, exp.Alter, exp.Set, exp.Pragma, exp.Copy)
 
 # sqlglot logs what it cannot parse or translate, and callers already get that as an error.
@@ -27,14 +29,36 @@ def parse_query(sql: str, dialect: str) -> exp.Query:
 def require_query(sql: str, dialect: str) -> None:
     """Raises as `parse_query` does. An ontology's own queries are short and many, and each is met more than once."""
     if len(sql) > MAX_REMEMBERED_LENGTH:
-        parse_query(sql, dialect)
+        _require_query(sql, dialect)
     else:
         _require_short_query(sql, dialect)
 
 
-@lru_cache(maxsize=100_000)
-def _require_short_query(sql: str, dialect: str) -> None:
-    parse_query(sql, dialect)
+def as_subquery(sql: str, dialect: str) -> str:
+    """A query that only reads, without the comment or semicolon that would keep it from standing in brackets."""
+    return sql if _has_reading_form(sql, dialect) else parse_query(sql, dialect).sql(dialect)
+
+
+def _require_query(sql: str, dialect: str) -> None:
+    if not _has_reading_form(sql, dialect):
+        parse_query(sql, dialect)
+
+
+_require_short_query = lru_cache(maxsize=100_000)(_require_query)
+
+
+def _has_reading_form(sql: str, dialect: str) -> bool:
+    form = form_of(sql, dialect) if len(sql) <= MAX_FORM_LENGTH else None
+    return form is not None and _only_reads(form, dialect)
+
+
+@lru_cache(maxsize=1024)
+def _only_reads(form: str, dialect: str) -> bool:
+    try:
+        parse_uncached(form, dialect)
+    except QueryError:
+        return False
+    return True
 
 
 def parse_uncached(sql: str, dialect: str) -> exp.Query:
