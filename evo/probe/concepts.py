@@ -65,19 +65,20 @@ def _concepts_in(question: Words, named: dict[Words, list[tuple[Concept, set[str
 
 
 def _candidates(source: Source, ontology: Ontology, said: set[str]) -> Iterator[Candidate]:
+    """The concepts whose phrases hold only words that some question has `said`."""
     terms = ontology.all(Term)
     for mapping in ontology.all(Mapping).values():
         if mapping.source != source.name or mapping.expression or mapping.term not in terms:
             continue
         term = terms[mapping.term]
-        if term.kind == "entity":
+        if term.kind == "entity" and said.issuperset(subject(mapping.table)):
             yield from _row_counts(term, mapping.place)
         is_said = term.kind == "measure" and said.issuperset(words(term.name))
         if is_said and not ontology.get(part_id(term.id, Role.NUMBERS_AS_TEXT)):
             yield from _aggregates(term, mapping, source.dialect)
         codes = ontology.get(part_id(term.id, Role.CODES))
         if isinstance(codes, Evidence):
-            yield from _code_filters(term, mapping, codes, source.dialect)
+            yield from _code_filters(term, mapping, codes, said, source.dialect)
 
 
 def _row_counts(entity: Term, table: Table) -> Iterator[Candidate]:
@@ -98,13 +99,14 @@ def _aggregates(measure: Term, mapping: Mapping, dialect: str) -> Iterator[Candi
             yield (word, *words(measure.name)), concept, set(about)
 
 
-def _code_filters(term: Term, mapping: Mapping, codes: Evidence, dialect: str) -> Iterator[Candidate]:
+def _code_filters(term: Term, mapping: Mapping, codes: Evidence, said: set[str], dialect: str) -> Iterator[Candidate]:
     values = (*codes.expect.codes, *codes.expect.contains)
     if len(values) < 2:
         return
     about = subject(mapping.table)
     for value in values:
-        if isinstance(value, str) and len(value) > 2 and value.lower() not in STAND_INS and not value[0].isdigit():
+        is_said = isinstance(value, str) and said.issuperset(words(value))
+        if is_said and len(value) > 2 and value.lower() not in STAND_INS and not value[0].isdigit():
             name = f"{humanize(' '.join(about))} with {term.name.lower()} {value.strip()}"
             expression = f"{quote(mapping.column, dialect)} = {literal(value, dialect)}"
             concept = Concept(f"{term.id}:is.{make_id(value)}", "filter", name, mapping.place, expression, codes.id)

@@ -45,7 +45,8 @@ class JsonKeys:
 
 def read_keys(source: Source, column: ColumnProfile) -> JsonKeys | None:
     """The keys of a column, or None if it holds no JSON. One that evo.yaml makes private is not read."""
-    starts_as_json = any(str(value).lstrip().startswith(("{", "[")) for value in column.head)
+    texts = [] if column.kind in ("integer", "number") else column.head
+    starts_as_json = any(str(value).lstrip().startswith(("{", "[")) for value in texts)
     may_be_json = starts_as_json or is_json_type(column.info.type)
     if not may_be_json or configured_as_personal(source.config, column.column):
         return None

@@ -94,8 +94,9 @@ def _remarks(column: ColumnProfile, identifies: bool, dialect: str) -> Iterator[
         rules += _VALUE_RULES
         if not identifies:
             rules += _NUMBER_RULES
+    name = ref(column.name, dialect)
     for rule in rules:
-        yield from rule(column, ref(column.name, dialect), dialect)
+        yield from rule(column, name, dialect)
 
 
 def _nodes(source: Source, profile: TableProfile, owner: str, remark: Remark) -> list[Node]:
@@ -163,8 +164,8 @@ def _starts_a_calendar(column: ColumnProfile, date: str) -> bool:
 
 def _odd_numbers(column: ColumnProfile) -> list[Any]:
     """The column's lowest and highest values, where they look like stand-ins, as -1 and 9999 do."""
-    others_positive = all(value >= 0 or value == column.low for value in column.head if not isinstance(value, str))
-    low = column.low in (-1, -9, -99, -999, -9999) and others_positive and not _is_signed(column)
+    others = (value for value in column.head if not isinstance(value, str) and value != column.low)
+    low = column.low in (-1, -9, -99, -999, -9999) and all(value >= 0 for value in others) and not _is_signed(column)
     zero = column.low == 0 and not _NEVER_ZERO.isdisjoint(words(column.name)[:1] + words(column.name)[-1:])
     high = column.high in (9999, 99999, 999999, 9999999) and column.head.count(column.high) > 1
     numbers = []

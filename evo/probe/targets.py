@@ -15,6 +15,7 @@ from evo.sources.source import Source
 from evo.sql.write import quote_table, ref
 from evo.text.english import SYNONYMS, vocabulary
 from evo.text.identifiers import may_name_a_key, stem, subject, words
+from evo.text.words import is_subsequence
 
 # Name scores: how clearly a column's name points at a target.
 DECLARED = 2.0  # A foreign key, which beats any name.
@@ -26,8 +27,11 @@ HINT = 0.6  # It only suggests the table: `manager_id`, for `employees`.
 SYNONYM = 0.5  # It is another word for the table: `client_id`, for `customers`.
 
 MAX_SHARERS = 24  # A name or a value that more targets share tells nothing.
+MAX_NEAR = 200  # Targets with the same opening that an abbreviation is compared with.
+MAX_CLIPPED = 5  # Letters of an abbreviation that is the start of its word.
 INDEXED_VALUES = 1000  # Of each target, the lowest. A column that points at it has its own lowest among them.
 
+_VOWELS = frozenset("aeiou")
 _SELF_REFERENCES = vocabulary("parent predecessor successor previous prev next")
 _BOSSES = vocabulary("manager mgr supervisor boss report superior")
 # A score, the words that may end a column's name, and the tables that those suggest.
@@ -79,6 +83,12 @@ class Targets:
             self._index[kind, key].append(target)
             if schema and kind != "value":
                 self._index[f"{kind} {schema}", key].append(target)
+        names = _abbreviable_names(target) if target.is_key else ()
+        for start in {start for name in names for start in _abbreviation_starts(name)}:
+            if len(self._index["opening", start]) < MAX_NEAR:
+                self._index["opening", start].append(target)
+                if any(map(_may_be_short, names)):
+                    self._index["short opening", start].append(target)
 
     def by_name(self, table: TableProfile, column: ColumnProfile) -> dict[Target, float]:
         """The targets that a column's name points at, each with its name score."""
@@ -95,8 +105,9 @@ class Targets:
     def by_value(self, table: TableProfile, column: ColumnProfile) -> list[Target]:
         """The targets that hold one of a column's sampled values, and the counters that end where it does."""
         values = {_spelling(value) for value in (column.low, *column.seen) if value is not None}
-        entries = [("value", value) for value in sorted(values)] + [("end", _spelling(column.high))]
-        targets = (target for entry in entries if entry in self._index for target in self._find(table, *entry))
+        entries = sorted(("value", value) for value in values if ("value", value) in self._index)
+        entries.append(("end", _spelling(column.high)))
+        targets = (target for entry in entries for target in self._find(table, *entry))
         return [target for target in dict.fromkeys(targets) if target.column is not column]
 
     def of_table(self, table: TableProfile, name: str) -> list[Target]:
@@ -152,9 +163,8 @@ class Targets:
 
     def _by_abbreviation(self, word: str) -> list[Target]:
         """Targets of which the word is an abbreviation, or the other way round."""
-        near = (
-            target for start in _abbreviation_starts(word) for target in self._index.get(("opening", start), ())[:200]
-        )
+        kind = "opening" if _may_be_short(word) else "short opening"  # One of the two must be the abbreviation.
+        near = (target for start in _abbreviation_starts(word) for target in self._index.get((kind, start), ()))
         fitting = [target for target in dict.fromkeys(near) if abbreviates(word, target)]
         return fitting if len(fitting) <= MAX_SHARERS else []
 
@@ -192,7 +202,6 @@ def _name_entries(target: Target) -> Iterator[tuple[str, str]]:
         whole = "".join(about)
         yield from (("tail", "".join(about[cut:])) for cut in range(1, len(about)))
         yield from (("tail", whole[cut:]) for cut in range(3, len(whole) - 3))  # The hero in superhero.
-        yield from (("opening", start) for word in (whole, about[-1]) for start in _abbreviation_starts(word))
         if stem(name) and may_name_a_key(name):
             yield "key", "".join(stem(name))
 
@@ -241,17 +250,29 @@ def is_dense(column: ColumnProfile) -> bool:
 
 def abbreviates(word: str, target: Target) -> bool:
     """Whether the word is short for the target's table, as `cust` and `cstmr` are for customer, or the reverse."""
+    return any(_is_short_for(word, name) or _is_short_for(name, word) for name in _abbreviable_names(target))
+
+
+def _abbreviable_names(target: Target) -> tuple[str, ...]:
     about = subject(target.table.table.name)
-    for name in ("".join(about), about[-1]):
-        short, long = sorted((word, name), key=len)
-        letters = iter(long)
-        drops_vowels = (
-            not set(short[1:]) & set("aeiou") and short[0] == long[0] and all(char in letters for char in short)
-        )
-        is_a_skeleton = drops_vowels and len(long) <= 4 * len(short)  # A long name holds any three letters.
-        if 3 <= len(short) < len(long) and (is_a_skeleton or (long.startswith(short) and len(short) <= 5)):
-            return True
-    return False
+    return ("".join(about), about[-1]) if about else ()
+
+
+def _is_short_for(short: str, long: str) -> bool:
+    if not 3 <= len(short) < len(long) or short[0] != long[0]:
+        return False
+    if len(short) <= MAX_CLIPPED and long.startswith(short):
+        return True
+    # A long name holds any three letters.
+    return _drops_vowels(short) and len(long) <= 4 * len(short) and is_subsequence(short, long)
+
+
+def _may_be_short(word: str) -> bool:
+    return len(word) <= MAX_CLIPPED or _drops_vowels(word)
+
+
+def _drops_vowels(word: str) -> bool:
+    return _VOWELS.isdisjoint(word[1:])
 
 
 def _without_prefix(table: TableProfile, name: str) -> str:

@@ -151,9 +151,8 @@ def profile_table(source: Source, info: TableInfo) -> TableProfile:
     """
     limit = source.config.sample_rows
     listed_rows = info.rows if info.rows and info.rows > limit else None  # A small count may be out of date.
-    rows = listed_rows or source.value(
-        f"SELECT COUNT(*) FROM (SELECT 1 AS x FROM {quote_table(info.table, source.dialect)} LIMIT {limit + 1}) t"
-    )
+    first_rows = f"SELECT 1 AS x FROM {quote_table(info.table, source.dialect)} LIMIT {limit + 1}"
+    rows = listed_rows or source.query(f"SELECT COUNT(*) FROM ({first_rows}) t", is_own=True).rows[0][0]
     sample = choose_sample(source, info.table, listed_rows) if rows > limit else Sample(rows)
     # A warehouse may bill the first rows as it does the whole table.
     profile = peek(source, info, sample.percent if listed_rows else 0)
@@ -176,7 +175,8 @@ def query_count(info: TableInfo) -> int:
 def _held_kind(column: ColumnProfile) -> Kind:
     """The kind of a column's first values, for an engine that lets any column hold any value."""
     values = [value for value in column.head if value != ""] or column.head
-    held: Kind = next((kind for kind, types in _HELD if all(isinstance(value, types) for value in values)), "other")
+    found = set(map(type, values))
+    held: Kind = next((kind for kind, types in _HELD if all(issubclass(each, types) for each in found)), "other")
     # A decimal column may happen to start with whole numbers. NUM is no declaration: CREATE TABLE AS writes it.
     if held == "integer" and column.kind == "number" and column.info.type != "NUM":
         return "number"

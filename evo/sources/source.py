@@ -43,6 +43,7 @@ class Source:
         self.max_bytes = None if max_gb is None else round(max_gb * GB)
         self._environment = Environment(location)
         self._visible: tuple[float, Visible] | None = None
+        self._listed: list[TableInfo] = []
         self._idle: list[Connection] = []
         self._last_used = 0.0
         self._reaping = False
@@ -57,12 +58,13 @@ class Source:
         renamed = self._environment.tables(stored)
         include, exclude = self.config.include or ("*",), self.config.exclude
         chosen = (info for info in renamed if matches(include, info.table) and not matches(exclude, info.table))
-        return sorted(chosen, key=lambda info: info.table)
+        self._listed = sorted(chosen, key=lambda info: info.table)
+        return list(self._listed)
 
     @cached_property
     def catalog(self) -> Catalog:
-        """The names in the source, as they were when first asked for."""
-        infos = self.tables()
+        """The names in the source, as they were when first asked for, or when its tables were listed before that."""
+        infos = self._listed or self.tables()
         types = {info.table.column(column.name): column.type for info in infos for column in info.columns}
         return Catalog(self.dialect, {info.table: [column.name for column in info.columns] for info in infos}, types)
 

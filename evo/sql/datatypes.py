@@ -33,6 +33,7 @@ _KINDS: dict[TypeKind, set[exp.DType]] = {
 _VARYING_TEXT = _KINDS["text"] - _types("CHAR NCHAR BPCHAR NAME SET")
 
 
+@cache
 def type_kind(declared: str, dialect: str) -> TypeKind:
     """The kind of value that a column of this declared type holds."""
     dtype = _parse_type(declared, dialect)

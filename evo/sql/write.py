@@ -1,6 +1,5 @@
 """Writing SQL text: names, values and expressions."""
 
-import re
 from collections.abc import Mapping
 from functools import cache, lru_cache
 from typing import Any
@@ -25,12 +24,13 @@ def folded(name: str, dialect: str) -> str:
 @lru_cache(maxsize=4096)
 def quote(name: str, dialect: str) -> str:
     """An identifier, quoted only where it must be, so that generated SQL reads well."""
-    plain = re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) and folded(name, dialect) == name
+    plain = name.isascii() and name.isidentifier() and folded(name, dialect) == name
     if plain and name.upper() not in _keywords(dialect):
         return name
     return exp.to_identifier(name, quoted=True).sql(dialect)
 
 
+@lru_cache(maxsize=4096)
 def quote_table(table: Table, dialect: str) -> str:
     return ".".join(quote(part, dialect) for part in table.parts)
 

@@ -6,6 +6,7 @@ from functools import lru_cache
 from evo.text.english import vocabulary
 from evo.text.words import fold, normalized, split
 
+_REMEMBERED = 1 << 17  # Names. A probe goes over all of a source's several times.
 _GLUED_KEY = re.compile(r"(.{3,}?|[^\x00-\x7f]+?)(?:id|key|code|no|nr|num|number|nummer|编号|代码|番号)")
 _INITIALS_AND_ID = re.compile("[b-df-hj-np-tv-z]{1,2}id")  # `cid`, `stid`
 # The singular of each ending. The first that fits is taken, so "ss", "us" and "is" keep their s.
@@ -40,6 +41,7 @@ KEY_WORDS = vocabulary(
 _LEADING_KEY_WORDS = KEY_WORDS - {"num", "no", "number", "nbr", "key"}
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def singular(word: str) -> str:
     if len(word) <= 3 and word != "ids":
         return word
@@ -49,7 +51,7 @@ def singular(word: str) -> str:
     return word
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=_REMEMBERED)
 def words(name: str) -> tuple[str, ...]:
     """The words of a name, each folded and in the singular."""
     return tuple(singular(fold(word)) for word in split(normalized(name)))
@@ -60,11 +62,13 @@ def joined_singular(name: str) -> str:
     return "".join(words(name)) or name
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def subject(table: str) -> tuple[str, ...]:
     """What a table is about: `dim_customers` is about a customer."""
     return tuple(word for word in words(table) if word not in _LAYER_WORDS) or words(table)
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def stem(column: str) -> tuple[str, ...]:
     """The words that say what a key column points at: "customer", for `customer_id` or `link_to_customer`.
 
@@ -91,6 +95,7 @@ def humanize(name: str) -> str:
     return text[:1].upper() + text[1:] or name
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def names_a_key(name: str) -> bool:
     """Whether a column's name starts or ends with a word such as `id` or `code`."""
     parts = [word for word in words(name) if not word.isdigit()]
@@ -100,6 +105,7 @@ def names_a_key(name: str) -> bool:
     return parts[-1] in KEY_WORDS or leads
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def may_name_a_key(name: str) -> bool:
     """Whether a column's name could mark a key, even by a suffix, as in `custkey`. So `valid` passes too."""
     has_glued_suffix = stem(name) != words(name)
