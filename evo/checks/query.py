@@ -51,8 +51,7 @@ class CheckedQuery:
     def rules_and_drafts(self, kind: ConstraintKind, term: str) -> list[Constraint]:
         """The constraints of a kind on a term, the active ones first. Drafts come only if the query heeds them."""
         owners = [term, *(mapping.id for mapping in self.graph.mappings_of(term))]
-        referrers = (node for id in owners for node in self.graph.ontology.referrers.get(id, ()))
-        drafts = (node for node in referrers if isinstance(node, Constraint) and node.status == "draft")
+        drafts = (rule for id in owners for rule in self.graph.drafts_on.get(id, ()))
         rules = (*self.graph.constraints_of(term), *drafts)
         return [rule for rule in rules if rule.kind == kind and rule.status in self._statuses]
 

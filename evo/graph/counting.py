@@ -87,8 +87,7 @@ def limits_on_adding(graph: Graph, term: str, drafts: bool = False) -> list[Cons
 
 def own_limits(graph: Graph, term: str) -> list[Constraint]:
     """The `not_additive` rules on a term, and the drafts of such."""
-    about = (node for node in graph.ontology.referrers.get(term, ()) if isinstance(node, Constraint))
-    rules = (*graph.constraints_of(term), *(rule for rule in about if rule.status == "draft"))
+    rules = (*graph.constraints_of(term), *graph.drafts_on.get(term, ()))
     return [rule for rule in rules if rule.kind == "not_additive"]
 
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 from evo.graph.held_back import held_back
 from evo.graph.known_names import known_names
 from evo.graph.paths import Edge, connect
+from evo.graph.remembered import remembered
 from evo.graph.sharded import Sharded
 from evo.ontology.names import Column, Role, Table, part_id
 from evo.ontology.nodes import FORMULA_PART, Constraint, Evidence, Field, Mapping, Node, Relation, RelationType, Term
@@ -35,10 +36,11 @@ class Graph:
     def __init__(self, ontology: Ontology, sources: Sources, date_spans: DateSpans | None = None) -> None:
         self.ontology, self._sources, self.date_spans = ontology, sources, date_spans or {}
         self._types = ontology.active(RelationType)
-        self._mappings_of = _group(ontology.active(Mapping).values(), lambda mapping: [mapping.term])
         self._usages: dict[str, Usage] = {}
         self.sharded = Sharded(ontology.active(Mapping).values())
-        self.catalog = cache(self._catalog)
+        self.dialect = cache(sources.dialect)
+        self._catalogs: dict[str, Catalog] = {}
+        self._tables: dict[Table, Table] = {}
         hidden = self._hidden()
         self.held_back = held_back(ontology, hidden)
         self.terms = self._served(Term, hidden | self.held_back.keys())
@@ -89,15 +91,22 @@ class Graph:
         ids = [term.id for term in terms]
         return [id for id in ids if self.wrong_tables.keys().isdisjoint(self.tables_of([id]))] or ids
 
-    def dialect(self, source: str) -> str:
-        return self._sources.dialect(source)
+    def catalog(self, source: str) -> Catalog:
+        if source not in self._catalogs:
+            self._catalogs[source] = known_names(self.ontology, source, self.dialect(source), self.sharded.folded)
+        return self._catalogs[source]
 
     def mappings_of(self, term: str) -> list[Mapping]:
         return self._mappings_of.get(term, [])
 
     def table_of(self, mapping: Mapping) -> Table:
         """A mapping's table as the probe spells it: a person may leave out the schema, or use another case."""
-        return self.catalog(mapping.source).table(mapping.table, mapping.schema, mapping.catalog) or mapping.place
+        return self._table(mapping.place)
+
+    def _table(self, named: Table) -> Table:
+        if named not in self._tables:
+            self._tables[named] = _spelt(self.catalog(named.source), named)
+        return self._tables[named]
 
     def links_of(self, term: str) -> list[RelatedTerm]:
         """A term's relations, with the inverse and transitive ones that the schema layer declares."""
@@ -137,8 +146,7 @@ class Graph:
         mapping = self._first_mapping(constraint.applies_to)
         source = constraint.source or (mapping.source if mapping else "")
         if constraint.table and source:
-            named = Table(source, constraint.table, constraint.schema, constraint.catalog)
-            return self.catalog(source).table(named.name, named.schema, named.catalog) or named
+            return self._table(Table(source, constraint.table, constraint.schema, constraint.catalog))
         return self.table_of(mapping) if mapping else None
 
     def _first_mapping(self, targets: Iterable[str]) -> Mapping | None:
@@ -196,7 +204,27 @@ class Graph:
 
     @cached_property
     def _mappings_by_column(self) -> dict[Column, list[Mapping]]:
-        return _group(self.mappings.values(), lambda mapping: self.usage(mapping).columns if mapping.column else ())
+        groups: dict[Column, list[Mapping]] = {}
+        for id, column in self.mapped_columns.items():
+            groups.setdefault(column, []).append(self.mappings[id])
+        return groups
+
+    @cached_property
+    def mapped_columns(self) -> dict[str, Column]:
+        """By its id, the column of each mapping that has one."""
+        mappings = [mapping for mapping in self.mappings.values() if mapping.column and mapping.table]
+        return _columns_of(mappings, {source: self.catalog(source) for source in {m.source for m in mappings}})
+
+    @cached_property
+    def bare_columns(self) -> dict[str, Column]:
+        """The terms that are one column and take nothing more, as most are."""
+        takes_more = {*self._links, *self._constraints_on, *self.formulas}
+        return {
+            term: self.mapped_columns[own[0].id]
+            for term, own in self._mappings_of.items()
+            if len(own) == 1 and own[0].id in self.mapped_columns
+            if term not in takes_more and own[0].id not in takes_more
+        }
 
     def extra_fields(self, node: Node) -> dict[str, Any]:
         """The fields that the schema layer adds to a node, written or computed."""
@@ -212,8 +240,8 @@ class Graph:
     @cached_property
     def column_terms(self) -> dict[Column, Term]:
         """The term that stands for each column. Where several do, the probe's."""
-        pairs = [(c, self.terms[m.term]) for m in self.mappings.values() if m.column for c in self.usage(m).columns]
-        return dict(sorted(pairs, key=lambda pair: pair[0].id == pair[1].id))
+        ids = _term_of_each([*self.mapped_columns.values()], [self.mappings[id].term for id in self.mapped_columns])
+        return dict(zip(ids, map(self.terms.__getitem__, ids.values())))
 
     @cached_property
     def table_terms(self) -> dict[Table, Term]:
@@ -228,7 +256,14 @@ class Graph:
     @cached_property
     def formulas(self) -> dict[str, list[str]]:
         """The parts of each term that is made of others."""
-        return {id: parts for id, term in self.terms.items() if (parts := FORMULA_PART.findall(term.formula))}
+        written = ((id, term.formula) for id, term in self.terms.items() if term.formula)
+        return {id: parts for id, formula in written if (parts := FORMULA_PART.findall(formula))}
+
+    @cached_property
+    def drafts_on(self) -> dict[str, list[Constraint]]:
+        """For a term or a mapping, the draft constraints that name it."""
+        drafts = (node for node in self.ontology if node.status == "draft" and isinstance(node, Constraint))
+        return _group(drafts, lambda rule: [target for _, target, _ in rule.references()])
 
     @cached_property
     def _source_wide(self) -> dict[str, list[Constraint]]:
@@ -337,9 +372,6 @@ class Graph:
     def _column(self, table: Table, name: str) -> Column:
         return self.catalog(table.source).column(table, name) or table.column(name)
 
-    def _catalog(self, source: str) -> Catalog:
-        return known_names(self.ontology, source, self.dialect(source), self.sharded.folded)
-
     @cached_property
     def _links(self) -> dict[str, list[RelatedTerm]]:
         links = defaultdict(list)
@@ -350,7 +382,8 @@ class Graph:
         return dict(links)
 
     def _served(self, family: type[N], hidden: set[str]) -> dict[str, N]:
-        return {id: node for id, node in self.ontology.active(family).items() if id not in hidden}
+        nodes = self.ontology.all(family).items()
+        return {id: node for id, node in nodes if node.status == "active" and id not in hidden}
 
     def _hidden(self) -> set[str]:
         """The nodes that touch a table or column that evo.yaml hides, and the terms that they map."""
@@ -358,6 +391,7 @@ class Graph:
         hidden: set[str] = set()
         if not any(patterns.values()):
             return hidden
+        self._mappings_of = _group(self.ontology.active(Mapping).values(), lambda mapping: [mapping.term])
         for node in self.ontology:
             used = self.usage(node) if node.layer == "content" else Usage()
             if any(matches(patterns[table.source], table) for table in used.tables) or any(
@@ -365,6 +399,26 @@ class Graph:
             ):
                 hidden |= {node.id, getattr(node, "term", node.id)}
         return hidden
+
+
+@remembered
+def _columns_of(mappings: list[Mapping], catalogs: dict[str, Catalog]) -> dict[str, Column]:
+    table_of = cache(lambda source, *names: _spelt(catalogs[source], Table(source, *names)))
+    columns = {}
+    for mapping in mappings:
+        table = table_of(mapping.source, mapping.table, mapping.schema, mapping.catalog)
+        columns[mapping.id] = catalogs[mapping.source].column(table, mapping.column) or table.column(mapping.column)
+    return columns
+
+
+def _spelt(catalog: Catalog, table: Table) -> Table:
+    return catalog.table(table.name, table.schema, table.catalog) or table
+
+
+@remembered
+def _term_of_each(columns: list[Column], terms: list[str]) -> dict[Column, str]:
+    """From the column and the term of each mapping. Where a column has several terms, the probe's is taken."""
+    return dict(sorted(zip(columns, terms), key=lambda pair: pair[0].id == pair[1]))
 
 
 def _spellings(place: Table | Column) -> tuple[str, str]:

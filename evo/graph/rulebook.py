@@ -158,7 +158,7 @@ def sections(rules: Sequence[HouseRule]) -> Iterator[tuple[str, list[HouseRule]]
 def house_rules(graph: Graph, lock: Lock) -> Iterator[HouseRule]:
     """Each term that has SQL of its own, with its filters, and each other constraint."""
     writer = _Writer(graph)
-    stated = {id for id, term in graph.terms.items() if writer.is_defined(id) and not _is_a_code(graph, lock, term)}
+    stated = {id for id in writer.defined if not _is_a_code(graph, lock, graph.terms[id])}
     yield from (writer.of_term(term) for id, term in graph.terms.items() if id in stated)
     for constraint in graph.constraints.values():
         told = [term in stated for term in writer.terms_of(constraint)]
@@ -183,9 +183,7 @@ class _Writer:
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
-
-    def is_defined(self, term: str) -> bool:
-        return term in self._graph.formulas or any(mapping.expression for mapping in self._graph.mappings_of(term))
+        self.defined = {*graph.formulas, *(m.term for m in graph.mappings.values() if m.expression)}
 
     def is_a_finding(self, constraint: Constraint) -> bool:
         """Whether it is a contradiction for a person to settle. One about a passage is also told to agents."""
@@ -242,7 +240,7 @@ class _Writer:
             tables.append(table)
         sql, words = rule.filter or rule.written_as, rule_words(graph, rule)
         if not rule.mined:  # A person's words need not say what they are about.
-            about = [*map(str, (*tables, *columns)), *(term for term in terms if self.is_defined(term))]
+            about = [*map(str, (*tables, *columns)), *(term for term in terms if term in self.defined)]
             words = f"{clip(', '.join(about), 120)}: {words}" if about else words
             if rule.filter and table and rule.joined_to:
                 others = " or ".join(map(self._name, graph.tables_of(rule.joined_to)))
@@ -262,7 +260,7 @@ class _Writer:
             kind = "correction"
         if rule.everywhere and table:
             tables += tables_leading_to(graph, table)
-        meant = tuple(term for term in terms if not graph.tables_of([term]) or self.is_defined(term))
+        meant = tuple(term for term in terms if not graph.tables_of([term]) or term in self.defined)
         source = table.source if table else rule.source or self._source_of(terms)
         found = HouseRule(rule, kind, source, words, sql, "", parts, tuple(tables), tuple(columns), meant)
         return self._documented(found)

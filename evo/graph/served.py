@@ -110,6 +110,6 @@ def _build_graph(served: Served) -> "Graph":
 def _read_tool_layer(served: Served) -> Ontology:
     """Only the files of that layer are parsed."""
     if served.view:
-        return served.view.ontology
+        return Ontology.of(node for node in served.view.ontology if node.layer == "tools")
     files = served.revision.files.items()
     return Revision({path: raw for path, raw in files if path == CONFIG or path.startswith("ontology/tools/")}).ontology

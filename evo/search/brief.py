@@ -53,7 +53,7 @@ class _Brief:
 
     @property
     def columns_with_codes(self) -> list[int]:
-        return [column for column in self.choice.columns if self.in_full and self.index.column_codes[column]]
+        return [column for column in self.choice.columns if self.in_full and self.index.codes_of(column)]
 
     def size(self) -> int:
         return sum(len(line) + 1 for line in self.lines())
@@ -288,7 +288,7 @@ def _listed(draft: _Brief) -> Usage:
     keys = [index.column(column) for join in draft.listing.joins for column in index.join_columns.at(join)]
     values = [(index.column(mention.column), mention.value) for mention in choice.values]
     for column in draft.columns_with_codes:
-        values += [(index.column(column), code) for code in index.column_codes[column]]
+        values += [(index.column(column), code) for code in index.codes_of(column)]
     return Usage(
         tables=tuple(map(index.table, draft.listing.tables)),
         columns=tuple(map(index.column, draft.listing.columns)),
@@ -326,8 +326,7 @@ def _data(draft: _Brief, matches: Matches, probabilities: Probabilities) -> dict
             {"phrase": each.phrase, "ids": [index.term_ids[term] for term in each.terms]} for each in choice.ambiguous
         ],
         "codes": [
-            index.column(column).as_json() | {"codes": index.column_codes[column]}
-            for column in draft.columns_with_codes
+            index.column(column).as_json() | {"codes": index.codes_of(column)} for column in draft.columns_with_codes
         ],
         "rules": [_rule_json(index.rules[rule], rule in draft.quoted) for rule in draft.rules],
         "examples": [index.examples[example] for example in draft.examples],

@@ -12,7 +12,7 @@ from evo.search.index import ExampleCard, RuleCard
 from evo.search.postings import Lists
 from evo.sql.knowledge import knowledge
 from evo.sql.reader import analyze, analyze_expression
-from evo.sql.write import literal, quote
+from evo.sql.write import literal
 from evo.workspace.workload import question_id
 
 MAX_CODES, MAX_CODES_LENGTH = 12, 110
@@ -24,7 +24,7 @@ class Cards(NamedTuple):
     # An element is something that a verified query shows: a table, a join, a condition, a constant, or a rule.
     example_elements: Lists
     element_tables: Lists
-    term_meanings: list[str]
+    term_meanings: list[int]
 
 
 def cards(
@@ -73,14 +73,12 @@ def cards(
                     notes[at].append(rule.sql)
         rule_cards.append(card)
 
-    meanings = {rule.node.id: ascii(sorted(_keys(graph, rule)) or rule.sql) for rule in rules}
-    meanings |= {term.id: ascii(column) for column, term in graph.column_terms.items()}
     return Cards(
         rule_cards,
         [_example_card(example, lacking) for example, lacking in zip(examples, notes)],
         Lists.of(sorted(set(own)) for own in shown),
         Lists.of(element_tables),
-        [meanings.get(term) or _column_meaning(graph, term) for term in term_at],
+        _meanings(graph, rules, term_at),
     )
 
 
@@ -90,10 +88,10 @@ def shown_codes(codes: Sequence[Any]) -> list[Any]:
     return list(codes) if len(codes) <= MAX_CODES and length <= MAX_CODES_LENGTH else []
 
 
-def column_card(name: str, type: str, codes: Sequence[Any], dialect: str) -> str:
+def column_card(label: str, type: str, codes: Sequence[Any], dialect: str) -> str:
     """A column as a brief shows it in full."""
-    listed = ", ".join(literal(code, dialect) for code in codes)
-    return " ".join(filter(None, (quote(name, dialect), type[:30], f"({listed})" if listed else "")))
+    card = f"{label} {type[:30]}" if type else label
+    return f"{card} ({', '.join([literal(code, dialect) for code in codes])})" if codes else card
 
 
 def _shows(graph: Graph, source: str, sql: str, table: Table | None) -> list[str]:
@@ -105,10 +103,15 @@ def _keys(graph: Graph, rule: HouseRule) -> list[str]:
     return [f"{rule.source} {analyze_expression(p.sql, p.table, graph.catalog(rule.source)).key}" for p in rule.parts]
 
 
-def _column_meaning(graph: Graph, term: str) -> str:
-    """The column that a term is mapped to, as text. It is empty for a term with no SQL, such as a passage."""
-    columns = [column for m in graph.mappings_of(term) if m.column for column in graph.usage(m).columns]
-    return ascii(columns[0]) if columns else ""
+def _meanings(graph: Graph, rules: list[HouseRule], terms: Iterable[str]) -> list[int]:
+    """For each term, a number for its SQL or its column. It is 0 for a term with neither, such as a passage."""
+    meanings: dict[str, Column | str] = {}
+    for id, column in reversed(graph.mapped_columns.items()):
+        meanings[graph.mappings[id].term] = column
+    meanings |= {rule.node.id: ascii(sorted(_keys(graph, rule)) or rule.sql) for rule in rules}
+    meanings |= {term.id: column for column, term in graph.column_terms.items()}
+    numbers: dict[Column | str | None, int] = {None: 0}
+    return [numbers.setdefault(meanings.get(term), len(numbers)) for term in terms]
 
 
 def _rule_card(

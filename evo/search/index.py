@@ -23,7 +23,7 @@ from evo.workspace.disk import replacing
 from evo.workspace.revision import Revision
 from evo.workspace.workspace import Workspace
 
-FORMAT = 9
+FORMAT = 10
 KEPT, KEPT_VIEWS = 8, 16
 NONE = -1
 
@@ -78,7 +78,7 @@ class Index:
     column_names: list[str]
     quoted_columns: dict[str, str]  # By position, those that SQL must quote.
     column_cards: list[str]
-    column_codes: list[list[str]]  # Those that its card shows.
+    column_codes: dict[str, list[str]]  # By position, those that a card shows.
     column_table: Array  # In ascending order.
     is_number: Array
     is_time: Array
@@ -96,7 +96,7 @@ class Index:
     term_kinds: list[str]
     term_names: list[str]
     term_summaries: list[str]
-    term_meanings: list[str]  # Equal for terms with the same SQL, and empty for one with none.
+    term_meanings: Array  # Equal for terms with the same SQL, and 0 for one with none.
     term_table: Array  # The table that a term stands for, or NONE.
     term_column: Array  # The column that a term stands for, or NONE.
     term_source: Array
@@ -129,6 +129,9 @@ class Index:
 
     def column_label(self, position: int) -> str:
         return self.quoted_columns.get(str(position)) or self.column_names[position]
+
+    def codes_of(self, column: int) -> list[str]:
+        return self.column_codes.get(str(column), [])
 
     def columns_of(self, table: int) -> range:
         return range(*self._column_spans[self._tables[table]])

@@ -1,99 +1,110 @@
 """Building the index from the served graph."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy import ndarray as Array
 
 from evo.errors import EvoError
 from evo.graph.describe import computed_codes
 from evo.graph.graph import Graph
 from evo.graph.layers import curated_forms, telling_words
 from evo.graph.paths import Edge
+from evo.graph.remembered import remembered
 from evo.graph.served import Served
 from evo.ontology.names import Column, Role, Table, part_id
 from evo.ontology.nodes import Term
 from evo.search.cards import cards, column_card, shown_codes
 from evo.search.index import NONE, Index
-from evo.search.links import named_links, used_links
-from evo.search.postings import Lists, Postings, idf
+from evo.search.links import used_links
+from evo.search.postings import Lists, Postings, among, idf
 from evo.search.shards import shard_cards
+from evo.search.stored_names import Label, stored_names
 from evo.sources.profile import STAND_INS
 from evo.sql.datatypes import type_kind
 from evo.sql.write import quote, quote_table
-from evo.text.compounds import Compounds
 from evo.text.english import FILLER
 from evo.text.words import stems
 
 SUMMARY_LENGTH = 120
 MAX_PASSAGES = 200_000
-_TIME = frozenset(stems("date time timestamp datetime year month day dt ts"))
-_TITLE = frozenset(stems("name title label nm"))
-Label = tuple[str, ...]
 
 
 def build(served: Served) -> tuple[Index, bool]:
     """The index, and whether every document could be read."""
     graph = served.graph
-    terms = list(graph.terms.values())
-    tables_of = {term.id: [graph.table_of(m) for m in graph.mappings_of(term.id) if m.table] for term in terms}
-    needs = {term.id: _with_keys(graph, graph.columns_of(term.id), tables_of[term.id]) for term in terms}
-    keys = [column for edge in graph.edges for pair in edge.pairs for column in pair]
-    column_at = _positions(sorted({*keys, *(column for needed in needs.values() for column in needed)}))
-    table_at = _positions(sorted({*(c.table for c in column_at), *(t for found in tables_of.values() for t in found)}))
-    source_at = _positions(served.config.sources)
+    terms, examples = list(graph.terms.values()), list(graph.examples.values())
+    term_at, source_at = _positions(graph.terms), _positions(served.config.sources)
+    dialects = {name: graph.dialect(name) for name in source_at}
+    keys = {column for edge in graph.edges for pair in edge.pairs for column in pair}
+    reach = {id: _reach(graph, id) for id in graph.terms if id not in graph.bare_columns}
+    table_at, column_at, quoted = _layout(
+        keys.union(graph.bare_columns.values(), *(each.columns for each in reach.values())),
+        {table for each in reach.values() for table in each.tables},
+        dialects,
+    )
+    columns = list(column_at)
+    column_table = [table_at[column.table] for column in columns]
+    table_source = [source_at[table.source] for table in table_at]
 
-    term_table = {term.id: table_at[table] for table, term in graph.table_terms.items()}
-    term_column = {term.id: column_at[c] for c, term in graph.column_terms.items() if c == needs[term.id][0]}
-    examples = list(graph.examples.values())
-    things: list[Table | Column] = [*table_at, *column_at]
+    needs, tables_of, term_source = [], [], []
+    for id in term_at:
+        if id in reach:
+            own, needed = reach[id]
+            needs.append([column_at[column] for column in needed])
+            tables_of.append(sorted({table_at[table] for table in (*own, *(column.table for column in needed))}))
+            term_source.append(source_at[own[0].source] if own else NONE)
+        else:
+            at = column_at[graph.bare_columns[id]]
+            needs.append([at])
+            tables_of.append([column_table[at]])
+            term_source.append(table_source[column_table[at]])
+
     prose = [*(term.definition for term in terms), *(example.question for example in examples)]
-    compounds = Compounds([*source_at, *(thing.name for thing in things)], prose)
-    spaced = {thing: compounds.spaced(thing.name) for thing in things}
-    bare = _bare_names(table_at, column_at, spaced)
-    stored = {id: tables_of[id][0] for id in term_table} | {id: needs[id][0] for id in term_column}
-    stored_as = {id: (stems(thing.name), stems(spaced[thing]), bare[thing]) for id, thing in stored.items()}
-    labels = [
-        (position, label, is_alias)
-        for position, term in enumerate(terms)
-        for label, is_alias in _labels(graph, term, stored_as.get(term.id, ())).items()
-    ]
+    names = stored_names(list(source_at), list(table_at), columns, {key.table for key in keys}, prose)
+    term_table, term_column = [NONE] * len(terms), [NONE] * len(terms)
+    stored_as: dict[int, tuple[Label, ...]] = {}
+    for table, term in graph.table_terms.items():
+        term_table[term_at[term.id]] = table_at[table]
+        stored_as[term_at[term.id]] = names.table_labels[table_at[reach[term.id].tables[0]]]
+    for column, term in graph.column_terms.items():
+        at = term_at[term.id]
+        if columns[needs[at][0]] == column:
+            term_column[at], stored_as[at] = needs[at][0], names.column_labels[needs[at][0]]
+    labels, label_term, label_is_alias = _labels(graph, terms, stored_as)
     definitions = [stems(term.definition) for term in terms]
     passages, whole = _passages(served, terms)
     questions = [stems(example.question) for example in examples]
-    source_names = [tuple(sorted({*stems(name), *stems(compounds.spaced(name))})) for name in source_at]
     table_names = [stems(str(table)) for table in table_at]
 
-    texts = (*(label for _, label, _ in labels), *definitions, *passages, *questions, *source_names, *table_names)
-    vocabulary = _positions(sorted({word for text in texts for word in text}))
-    naming = {(at, vocabulary[word]) for at, label, _ in labels if terms[at].id in stored for word in label}
-    rarity = idf(np.bincount(_numbers(word for _, word in naming), minlength=len(vocabulary) + 1), len(stored))
-    rarity = np.maximum(rarity, 0.1)
-    label_postings = Postings.of([label for _, label, _ in labels], vocabulary)
+    texts = chain(labels, definitions, passages, questions, names.source_words, table_names)
+    vocabulary = _positions(sorted(set(chain.from_iterable(texts))))
+    label_postings = Postings.of(labels, vocabulary)
+    rarity = _rarity(label_postings, label_term, among(np.arange(len(terms)), list(stored_as), len(terms)))
     label_rarity = np.repeat(rarity[:-1], np.diff(label_postings.texts.starts))
 
-    types = {m.place.column(m.column): m.type for m in graph.mappings.values() if m.type}
-    identifying = {*keys, *_grains(graph)}
+    types, codes = _types(graph, column_at), _codes(graph, column_at)
+    column_dialects = [dialects[column.table.source] for column in columns]
+    kinds = np.array(list(map(type_kind, types, column_dialects)), str)
+    identifying = [column_at[column] for column in (*keys, *_grains(graph)) if column in column_at]
+    is_key = among(np.arange(len(columns)), identifying, len(columns))
     ends = [(table_at[edge.from_table], table_at[edge.to_table]) for edge in graph.edges]
-    term_at = _positions(graph.terms)
     used = [graph.usage(example) for example in examples]
-    links = sorted(used_links(used, column_at) | named_links(spaced, column_at, {key.table for key in keys}))
+    links = sorted(used_links(used, column_at) | names.links)
     printed = cards(graph, served.revision.lock, source_at, table_at, column_at, term_at)
-    dialects = {name: graph.dialect(name) for name in source_at}
-    kinds = {c: type_kind(types.get(c, ""), dialects[c.table.source]) for c in column_at}
-    codes = {column: shown_codes(graph.codes_of(column)) for column in column_at}
-    quoted = (quote(column.name, dialects[column.table.source]) for column in column_at)
 
     index = Index(
         words=list(vocabulary),
         rarity=rarity,
         sources=list(source_at),
         dialects=list(dialects.values()),
-        source_words=Postings.of(source_names, vocabulary),
+        source_words=Postings.of(names.source_words, vocabulary),
         tables=[list(table) for table in table_at],
         table_labels=[quote_table(table, dialects[table.source]) for table in table_at],
-        table_source=_numbers(source_at[table.source] for table in table_at),
+        table_source=_numbers(table_source),
         copies=[
             (
                 table_at[copy],
@@ -104,16 +115,14 @@ def build(served: Served) -> tuple[Index, bool]:
         ],
         shards=shard_cards(graph),
         column_names=[column.name for column in column_at],
-        quoted_columns={str(at): name for (column, at), name in zip(column_at.items(), quoted) if name != column.name},
-        column_cards=[column_card(c.name, types.get(c, ""), codes[c], dialects[c.table.source]) for c in column_at],
-        column_codes=[list(map(str, own)) for own in codes.values()],
-        column_table=_numbers(table_at[column.table] for column in column_at),
-        is_number=_numbers((kinds[c] in ("integer", "number") and c not in identifying for c in column_at), bool),
-        is_time=_numbers(
-            (kinds[c] in ("date", "timestamp") or not _TIME.isdisjoint(stems(spaced[c])) for c in column_at), bool
-        ),
-        is_key=_numbers((column in identifying for column in column_at), bool),
-        is_title=_numbers((_is_title(spaced[c], spaced[c.table]) for c in column_at), bool),
+        quoted_columns={str(at): label for at, label in enumerate(quoted) if label != columns[at].name},
+        column_cards=list(map(column_card, quoted, types, codes, column_dialects)),
+        column_codes={str(at): list(map(str, own)) for at, own in enumerate(codes) if own},
+        column_table=_numbers(column_table),
+        is_number=np.isin(kinds, ("integer", "number")) & ~is_key,
+        is_time=np.isin(kinds, ("date", "timestamp")) | _numbers(names.says_time, bool),
+        is_key=is_key,
+        is_title=_numbers(names.is_title, bool),
         joins=[edge.as_json() for edge in graph.edges],
         join_lines=[_join_line(edge, dialects[edge.from_table.source]) for edge in graph.edges],
         join_rules=[[rule.id for rule, _ in edge.conditions] for edge in graph.edges],
@@ -124,18 +133,16 @@ def build(served: Served) -> tuple[Index, bool]:
         term_kinds=[term.kind for term in terms],
         term_names=[term.name for term in terms],
         term_summaries=[_summary(term.definition) for term in terms],
-        term_meanings=printed.term_meanings,
-        term_table=_numbers(term_table.get(id, NONE) for id in term_at),
-        term_column=_numbers(term_column.get(id, NONE) for id in term_at),
-        term_source=_numbers(next((source_at[t.source] for t in tables_of[id]), NONE) for id in term_at),
-        term_tables=Lists.of(
-            sorted({table_at[t] for t in (*tables_of[id], *(c.table for c in needs[id]))}) for id in term_at
-        ),
-        term_needs=Lists.of([column_at[column] for column in needs[id]] for id in term_at),
+        term_meanings=_numbers(printed.term_meanings),
+        term_table=_numbers(term_table),
+        term_column=_numbers(term_column),
+        term_source=_numbers(term_source),
+        term_tables=Lists.of(tables_of),
+        term_needs=Lists.of(needs),
         topics={t.id: [term_at[id] for id in (t.id, *t.members) if id in term_at] for t in terms if t.kind == "topic"},
         labels=label_postings,
-        label_term=_numbers(position for position, _, _ in labels),
-        label_is_alias=_numbers((is_alias for _, _, is_alias in labels), bool),
+        label_term=label_term,
+        label_is_alias=label_is_alias,
         label_mass=np.bincount(label_postings.texts.items, label_rarity, len(labels)),
         definitions=Postings.of(definitions, vocabulary),
         passages=Postings.of(passages, vocabulary),
@@ -156,60 +163,97 @@ def _positions(items: Iterable[Any]) -> dict[Any, int]:
     return {item: position for position, item in enumerate(items)}
 
 
-def _numbers(values: Iterable[Any], kind: type = np.int64) -> np.ndarray:
+def _numbers(values: Iterable[Any], kind: type = np.int64) -> Array:
     return np.fromiter(values, kind)
 
 
-def _bare_names(
-    tables: Iterable[Table], columns: Iterable[Column], spaced: Mapping[Table | Column, str]
-) -> dict[Table | Column, Label]:
-    """Each name without a prefix that its siblings share, such as `dim_` of tables, or `pet_` of columns of `pets`."""
-    siblings: dict[str | Table, list[Table | Column]] = defaultdict(list)
-    for table in tables:
-        siblings[table.source].append(table)
-    for column in columns:
-        siblings[column.table].append(column)
-    bare = {}
-    for parent, things in siblings.items():
-        names = [stems(spaced[thing]) for thing in things]
-        starts = Counter(name[:size] for name in names for size in range(1, len(name)))
-        # A few columns that start alike, such as `billing_`, need that word to tell them apart.
-        usual = max(3, 0.7 * len(names)) if isinstance(parent, Table) else 3
-        implied = stems(spaced[parent]) if isinstance(parent, Table) else ()
-        for thing, name in zip(things, names):
-            cut = sum(starts[name[:size]] >= usual and name[:size] not in names for size in range(1, len(name)))
-            bare[thing] = tuple(word for word in name[cut:] if word not in implied) or name[cut:]
-    return bare
+class _Reach(NamedTuple):
+    tables: list[Table]  # Those that a term is mapped to.
+    columns: list[Column]  # Those that using it takes, and the keys of the joins that connect all their tables.
 
 
-def _with_keys(graph: Graph, columns: list[Column], tables: list[Table]) -> list[Column]:
-    """These columns, and the keys of the joins that connect their tables and these."""
+def _reach(graph: Graph, term: str) -> _Reach:
+    tables, columns = [graph.table_of(m) for m in graph.mappings_of(term) if m.table], graph.columns_of(term)
     reached = dict.fromkeys([*tables, *(column.table for column in columns)])
     joins = graph.join_path(reached) if len(reached) > 1 else []
-    return list(dict.fromkeys([*columns, *(column for edge in joins for pair in edge.pairs for column in pair)]))
+    keys = (column for edge in joins for pair in edge.pairs for column in pair)
+    return _Reach(tables, list(dict.fromkeys([*columns, *keys])))
 
 
-def _labels(graph: Graph, term: Term, stored_as: Iterable[Label]) -> dict[Label, bool]:
-    """Each name, and whether it is an alias. A term that a person has renamed is still found by its column's name.
+@remembered
+def _layout(
+    columns: set[Column], tables: set[Table], dialects: dict[str, str]
+) -> tuple[dict[Table, int], dict[Column, int], list[str]]:
+    """The position of each table and column, and each column's name as SQL spells it."""
+    by_table: dict[Table, list[Column]] = {table: [] for table in tables}
+    for column in columns:
+        by_table.setdefault(column.table, []).append(column)
+    table_at = _positions(sorted(by_table))
+    column_at = _positions(column for table in table_at for column in sorted(by_table[table], key=attrgetter("name")))
+    return table_at, column_at, [quote(column.name, dialects[column.table.source]) for column in column_at]
+
+
+def _labels(
+    graph: Graph, terms: list[Term], stored_as: dict[int, tuple[Label, ...]]
+) -> tuple[list[Label], Array, Array]:
+    """Each name, its term, and whether it is an alias. A term that was renamed is still found by its column's name.
 
     An expression is also found by its names within its table, and by its codes, which no index of stored values has.
     """
-    aliases = list(term.aliases)
-    for mapping in (mapping for mapping in graph.mappings_of(term.id) if mapping.expression):
+    aliases = {term.id: list(term.aliases) for term in terms if term.aliases}
+    for mapping in (mapping for mapping in graph.mappings.values() if mapping.expression):
         codes = (code for code in computed_codes(graph, mapping) if isinstance(code, str) and len(code) > 1)
-        aliases += [*mapping.names, *(code for code in codes if code.lower() not in (*STAND_INS, *FILLER))]
-    named = dict.fromkeys(map(stems, aliases), True) | dict.fromkeys((stems(term.name), *stored_as), False)
-    return {label: is_alias for label, is_alias in named.items() if label}
+        telling = (code for code in codes if code.lower() not in (*STAND_INS, *FILLER))
+        aliases.setdefault(mapping.term, []).extend((*mapping.names, *telling))
+    own_names = dict(zip(stored_as, _stems_of_each([terms[at].name for at in stored_as])))
+    labels, label_term, is_alias = [], [], []
+    for at, term in enumerate(terms):
+        names = (own_names[at], *stored_as[at]) if at in stored_as else (stems(term.name),)
+        for label in dict.fromkeys((*map(stems, aliases.get(term.id, ())), *names)):
+            if label:
+                labels.append(label)
+                label_term.append(at)
+                is_alias.append(label not in names)
+    return labels, _numbers(label_term), _numbers(is_alias, bool)
+
+
+@remembered
+def _stems_of_each(texts: list[str]) -> list[Label]:
+    return list(map(stems.__wrapped__, texts))
+
+
+def _rarity(labels: Postings, label_term: Array, is_stored: Array) -> Array:
+    """Each word's rarity among the terms that stand for a table or a column, and last that of an unknown word."""
+    word_count = len(labels.texts.starts) - 1
+    word, label = labels.texts.gather(np.arange(word_count))
+    term = label_term[label]
+    # A word's labels are in the order of their terms.
+    is_first = (np.diff(word, prepend=NONE) != 0) | (np.diff(term, prepend=NONE) != 0)
+    holding = np.bincount(word[is_first & is_stored[term]], minlength=word_count + 1)
+    return np.maximum(idf(holding, int(is_stored.sum())), 0.1)
+
+
+def _types(graph: Graph, column_at: dict[Column, int]) -> list[str]:
+    types = [""] * len(column_at)
+    for id, column in graph.mapped_columns.items():
+        mapping = graph.mappings[id]
+        # A mapping that spells the column in its own way is a person's, and the probe's knows the type better.
+        if mapping.type and column.name == mapping.column and column.table == mapping.place:
+            types[column_at[column]] = mapping.type
+    return types
+
+
+def _codes(graph: Graph, column_at: dict[Column, int]) -> list[Sequence[Any]]:
+    codes: list[Sequence[Any]] = [()] * len(column_at)
+    for id, column in graph.mapped_columns.items():
+        if graph.mappings[id].evidence:
+            codes[column_at[column]] = shown_codes(graph.codes_of(column))
+    return codes
 
 
 def _join_line(edge: Edge, dialect: str) -> str:
     kind = "all of this is needed" if edge.conditions else edge.cardinality.replace("_", " ")
     return f"{edge.condition(dialect)} ({kind})"
-
-
-def _is_title(column: str, table: str) -> bool:
-    own = set(stems(column))
-    return bool(own & _TITLE) or own == set(stems(table))
 
 
 def _summary(definition: str) -> str:

@@ -18,19 +18,19 @@ def used_links(usages: Iterable[Usage], columns: Mapping[Column, int]) -> set[Li
     return {(a, b) for a, b in pairs if a in columns and b in columns and a.table != b.table}
 
 
-def named_links(spaced: Mapping[Column | Table, str], columns: Iterable[Column], joined: set[Table]) -> set[Link]:
+def named_links(tables: Mapping[Table, str], columns: Mapping[Column, str], joined: set[Table]) -> set[Link]:
     """The pairs of keys that are named for the same thing, where one of their tables is in no known join.
 
-    `spaced` has each name with its words apart.
+    Each table and column comes with its name, with the words apart.
     """
     keys: dict[tuple[str, tuple[str, ...]], dict[Table, Column]] = defaultdict(dict)
-    for column in columns:
-        if may_name_a_key(spaced[column]):
-            thing = stem(spaced[column]) or subject(spaced[column.table])
+    for column, spaced in columns.items():
+        if may_name_a_key(spaced):
+            thing = stem(spaced) or subject(tables[column.table])
             keys[column.table.source, thing].setdefault(column.table, column)
     links: set[Link] = set()
     for (_, thing), sharing in keys.items():
-        own = [key for table, key in sharing.items() if subject(spaced[table])[-len(thing) :] == thing]
+        own = [key for table, key in sharing.items() if subject(tables[table])[-len(thing) :] == thing]
         if own:
             links |= {(key, target) for target in own[:MAX_SHARING] for key in sharing.values() if key != target}
         elif len(sharing) <= MAX_SHARING:

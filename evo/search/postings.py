@@ -48,17 +48,16 @@ class Postings(NamedTuple):
     def of(cls, corpus: Sequence[Sequence[str]], vocabulary: dict[str, int]) -> "Postings":
         from rank_bm25 import BM25Okapi
 
-        texts: list[list[int]] = [[] for _ in vocabulary]
-        counts: list[list[int]] = [[] for _ in vocabulary]
-        lengths = [0] * len(corpus)
-        if any(corpus):  # rank-bm25 divides by the number of words.
-            statistics = BM25Okapi(corpus)
-            lengths = statistics.doc_len
-            for text, frequencies in enumerate(statistics.doc_freqs):
-                for word, count in frequencies.items():
-                    texts[vocabulary[word]].append(text)
-                    counts[vocabulary[word]].append(count)
-        return cls(Lists.of(texts), Lists.of(counts).items, np.array(lengths, np.int64))
+        lengths = np.fromiter(map(len, corpus), np.int64)
+        worded = lengths.nonzero()[0]
+        # rank-bm25 divides by the number of words.
+        frequencies = BM25Okapi([text for text in corpus if text]).doc_freqs if len(worded) else []
+        words = np.fromiter(map(vocabulary.__getitem__, chain.from_iterable(frequencies)), np.int64)
+        counts = np.fromiter(chain.from_iterable(map(dict.values, frequencies)), np.int64)
+        texts = worded.repeat(np.fromiter(map(len, frequencies), np.int64))
+        by_word = np.argsort(words, kind="stable")
+        starts = np.searchsorted(words[by_word], np.arange(len(vocabulary) + 1))
+        return cls(Lists(starts, texts[by_word]), counts[by_word], lengths)
 
     def find(self, words: Array, usual_length: float) -> tuple[Array, Array, Array]:
         """For each posting: which of the words, the text, and BM25's weight, which is 1 for once in a usual text."""

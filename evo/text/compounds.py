@@ -1,6 +1,7 @@
 """Cutting names that run their words together, such as `ORDERLINEID`, into words that are known from elsewhere."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from evo.text.english import FILLER, OPERATIONS, SMALL_TALK, SYNONYMS
 from evo.text.identifiers import KEY_WORDS
@@ -11,6 +12,7 @@ LONGEST_PIECE = 20
 LEAST_KNOWN = 0.6  # The share of the letters that known words must cover.
 _TWO_LETTERS = frozenset(("id", "is", "of", "to", "by", "in", "on"))
 _ENGLISH = FILLER | OPERATIONS | SMALL_TALK | KEY_WORDS | {word for group in SYNONYMS for word in group}
+_stem_of = lru_cache(maxsize=1 << 16)(stem_of)  # Words have many pieces in common.
 
 
 class Compounds:
@@ -23,18 +25,24 @@ class Compounds:
 
     def spaced(self, name: str) -> str:
         """The name with a space between all of its words."""
-        return " ".join(piece for word in words(name) for piece in self._pieces(word.folded))
+        return " ".join(piece for word in words(name) for piece in self.pieces(word.folded))
 
-    def _pieces(self, text: str) -> list[str]:
+    def pieces(self, text: str) -> list[str]:
+        """The words that are run together in one folded word."""
         if text not in self._cuts:
             may_be_cut = SHORTEST <= len(text) <= LONGEST and text.isascii() and text.isalpha()
             cut = self._cut(text) if may_be_cut and stem_of(text) not in self._whole else [text]
             # A piece that is known from another name may run its own words together.
-            self._cuts[text] = [part for piece in cut for part in self._pieces(piece)] if len(cut) > 1 else cut
+            self._cuts[text] = [part for piece in cut for part in self.pieces(piece)] if len(cut) > 1 else cut
         return self._cuts[text]
 
     def _cut(self, text: str) -> list[str]:
         """The cut that leaves the fewest letters unexplained, in the fewest pieces."""
+        ends = range(2, len(text) + 1)
+        inside = {text[start:end] for end in ends for start in range(max(end - LONGEST_PIECE, 0), end - 1)}
+        known = self._known_among(inside - {text}, text)
+        if not known:
+            return [text]
         # For each beginning of the text: the cost of its best cut, the letters that it explains, and its pieces.
         best: list[tuple[float, int, list[str]]] = [(0, 0, [])]
         for end in range(1, len(text) + 1):
@@ -42,7 +50,7 @@ class Compounds:
             for start in range(max(end - LONGEST_PIECE, 0), end - 1):
                 cost, explained, pieces = best[start]
                 piece = text[start:end]
-                if len(piece) < len(text) and self._is_known(piece, text):
+                if piece in known:
                     ways.append((cost + 1, explained + len(piece), [*pieces, piece]))
                 elif len(piece) > 3:
                     ways.append((cost + 1.5 + len(piece) / 2, explained, [*pieces, piece]))
@@ -50,8 +58,6 @@ class Compounds:
         _, explained, pieces = best[-1]
         return pieces if explained >= LEAST_KNOWN * len(text) else [text]
 
-    def _is_known(self, piece: str, text: str) -> bool:
-        if len(piece) == 2:
-            return piece in _TWO_LETTERS
-        stem = stem_of(piece)
-        return stem in self._known and stem != stem_of(text)
+    def _known_among(self, pieces: set[str], text: str) -> set[str]:
+        longer = {piece for piece in pieces if len(piece) > 2 and _stem_of(piece) in self._known}
+        return {piece for piece in longer if _stem_of(piece) != _stem_of(text)} | (pieces & _TWO_LETTERS)

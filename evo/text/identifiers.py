@@ -110,3 +110,8 @@ def may_name_a_key(name: str) -> bool:
     """Whether a column's name could mark a key, even by a suffix, as in `custkey`. So `valid` passes too."""
     has_glued_suffix = stem(name) != words(name)
     return names_a_key(name) or has_glued_suffix or bool(_INITIALS_AND_ID.fullmatch(name.lower()))
+
+
+def may_mark_a_key(word: str) -> bool:
+    """Whether a name that holds this word could pass `may_name_a_key`. No name passes without such a word."""
+    return may_name_a_key(word) or words(word) == ("link",)

@@ -15,6 +15,7 @@ _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\u0e00-\u0e7f"  # Japanese, 
 # Where camel case or a digit starts a new word: `unit|Price`, `HTTP|Server`, `address|2`.
 _HUMP = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{2})(?=\d)")
 _RUN = re.compile(rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0dff])+")
+_ASCII_RUN = re.compile("[A-Za-z0-9]+")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _SHORTENED = re.compile("[b-df-hj-np-tv-z]{2,}y")  # Stemmed, `qty` would gain a vowel.
@@ -116,15 +117,25 @@ def is_subsequence(short: str, word: str) -> bool:
 
 def words(text: str) -> list[Word]:
     """The words of a text, in order. In a script without spaces, each pair of neighbouring characters is a word."""
+    if text.isascii():
+        return [word for run in _ASCII_RUN.findall(text) for word in _words_between_humps(run)]
     return [word for run in split(normalized(text)) for word in _words_of(run)]
 
 
 @lru_cache(maxsize=1 << 16)
 def stems(text: str) -> tuple[str, ...]:
     """The stems of a text's words, less the stop words. A name such as `show`, which has no others, keeps them."""
-    all_words = words(text)
-    meaningful = [word for word in all_words if not word.is_filler]
-    return tuple(word.stem for word in meaningful or all_words)
+    return stems_of(words(text))
+
+
+def stems_of(said: list[Word]) -> tuple[str, ...]:
+    """As `stems`, for a text that is already in words."""
+    return tuple([word.stem for word in said if word.folded not in FILLER] or [word.stem for word in said])
+
+
+@lru_cache(maxsize=1 << 16)
+def _words_between_humps(run: str) -> tuple[Word, ...]:
+    return tuple(word for part in split(run) for word in _words_of(part))
 
 
 @lru_cache(maxsize=1 << 16)
