@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from evo.graph.graph import Graph
 from evo.ontology.names import Role, Table, part_id, root_id
+from evo.ontology.nodes import Node
 from evo.text.deprecation import is_deprecated
 from evo.text.words import stems
 
@@ -24,6 +25,13 @@ def curated_forms(graph: Graph) -> dict[Table, Table]:
         for table, curated in pairs.items()
         if uses[table] <= uses[curated] and table not in rights and curated not in graph.wrong_tables
     }
+
+
+def passed_over(graph: Graph) -> dict[Table, Table]:
+    """Of `curated_forms`, the tables that none of the team's verified queries, metrics and filters reads."""
+    filters = (rule for rule in graph.constraints.values() if rule.kind == "required_filter" and not _is_logged(rule))
+    read = {*_uses(graph), *map(graph.filter_table, filters)}
+    return {table: curated for table, curated in curated_forms(graph).items() if table not in read}
 
 
 def preferred(graph: Graph, terms: list[str], near: Table | None = None) -> list[str]:
@@ -66,10 +74,17 @@ def _is_an_old_copy(graph: Graph, table: Table) -> bool:
 
 
 def _uses(graph: Graph) -> Counter[Table]:
-    """How many verified queries read each table, and how many terms with SQL the team has mapped on it."""
+    """How many verified queries read each table, and how many terms with SQL the team has mapped on it.
+
+    A term that only a log shows does not count.
+    """
     uses = Counter(table for example in graph.examples.values() for table in graph.usage(example).tables)
     for mapping in graph.mappings.values():
         is_probed = root_id(mapping.term) != mapping.term and mapping.term.startswith(mapping.place.id)
-        if mapping.expression and not is_probed:
+        if mapping.expression and not is_probed and not _is_logged(graph.terms[mapping.term]):
             uses[graph.table_of(mapping)] += 1
     return uses
+
+
+def _is_logged(node: Node) -> bool:
+    return bool(node.mined and node.mined.logged)

@@ -13,7 +13,7 @@ def metric(served: Served, where: tuple[dict[str, Any], ...] = (), **arguments: 
     from evo.metrics.compiler import compile_request
 
     compiled = compile_request(served, MetricRequest(where=[Where(**each) for each in where], **arguments))
-    checks = (*VALUES_ONLY, "wrong_table", "text_as_number")
+    checks = (*VALUES_ONLY, "wrong_table", "early_layer", "text_as_number")
     reply = run_checked(served, compiled.source, compiled.sql, checks, compiled.terms, compiled.columns)
     lines = [reply.text, *map(warning_line, compiled.warnings), compiled.summary]
     lines += [*(rule["message"] for rule in compiled.rules), f"SQL in {compiled.source}:", compiled.sql]
