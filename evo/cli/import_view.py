@@ -18,4 +18,4 @@ def show_outcome(imported: Imported, label: str = "Carried over") -> None:
     counts = imported.as_json()
     total = f"{label}: {counts['carried']:,} of {len(imported.items):,}"
     summary = f"{total} ({counts['confirmed']:,} confirmed on the data, {counts['drafts']:,} as drafts)"
-    output.say_lines([*lines, ("", ""), (summary, "bold")])
+    output.say_lines([*lines, ("", ""), *((note, "") for note in imported.notes), (summary, "bold")])

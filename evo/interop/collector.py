@@ -42,6 +42,7 @@ class Collector:
         self.lookup = Lookup({name: self.graph.catalog(name) for name in chosen})
         self.nodes: dict[Key, Node] = {}
         self.items: list[Item] = []
+        self.notes: list[str] = []  # What the user is told of the import as a whole.
         self.measured: set[str] = set()  # Evidence that has just held, and quotes no value.
         self.homes: dict[str, tuple[str, ...]] = {}  # By id, the file for a new node that belongs to no table.
         self._item = Item("")

@@ -29,6 +29,7 @@ class Imported:
     revision: Revision
     patch: Patch
     items: list[Item]
+    notes: tuple[str, ...] = ()
 
     @property
     def refused(self) -> list[Item]:
@@ -42,6 +43,7 @@ class Imported:
             "confirmed": sum(item.confirmed for item in carried),
             "drafts": sum(item.draft for item in carried),
             "refused": [{"what": item.what, "reason": item.refusal} for item in self.refused],
+            "notes": list(self.notes),
         }
 
 
@@ -112,7 +114,7 @@ def _run(
         if not edit.after and edit.node.key in result.nodes:
             items.append(Item(f"removal of {edit.node.id}", refusal="A person has edited it, or it is still in use."))
     record = origins.after(origin, collector.base, stated, result, in_full).file()
-    return Imported(admitted.revision.with_files({PATH: record}), admitted.patch, items)
+    return Imported(admitted.revision.with_files({PATH: record}), admitted.patch, items, tuple(collector.notes))
 
 
 def _stated_facts(collector: Collector, ontology: Ontology) -> dict[Key, Facts]:

@@ -87,7 +87,7 @@ def _commonest(queries: Iterable[LoggedQuery]) -> list[LoggedQuery]:
     """One of each group of queries that differ only in their values, the group that was run most often first."""
     shapes: dict[tuple[str, str], LoggedQuery] = {}
     for query in queries:
-        if query.refusal:
+        if query.refusal or query.builds:
             continue
         key = (query.source, query.analysis.shape)
         first = shapes.get(key)

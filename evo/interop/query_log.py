@@ -21,6 +21,8 @@ _TEXTS, _JSON, _SHEETS = (".sql", ".log", ".txt"), (".json", ".jsonl", ".ndjson"
 _SQL_KEYS = ("query", "sql", "query_text", "sql_text", "statement", "statement_text", "digest_text")
 _PIECE = re.compile(r"'[^']*'|\"[^\"]*\"|--[^\n]*|/\*.*?(?:\*/|\Z)|;", re.DOTALL)
 _LOGGED = re.compile(r"\bLOG: +(?:duration: [\d.]+ ms +)?(?:statement|execute [^:\n]*): (.*(?:\n\t.*)*)")
+# The comment that dbt puts on its statements, and the names that it gives to its tests and subqueries.
+_BY_DBT = re.compile(r'(?i)"app":\s*"dbt"|\bdbt_internal_|\b__dbt_')
 _ONE_LINE = re.compile(r"(?i)(select|with)\b.*\bfrom\b")
 
 
@@ -31,6 +33,7 @@ class LoggedQuery(NamedTuple):
     source: str = ""
     analysis: Analysis = Analysis()
     refusal: str = ""
+    builds: bool = False  # It fills a table, or dbt ran it. So it shows how data is made, and not how it is read.
 
 
 def read_log(path: Path, catalogs: dict[str, Catalog]) -> Iterator[LoggedQuery]:
@@ -114,6 +117,8 @@ def _analyzed(query: LoggedQuery, catalogs: dict[str, Catalog]) -> LoggedQuery:
     sources = [named] if named in catalogs else list(catalogs)
     dialects = dict.fromkeys(catalogs[source].dialect for source in sources)
     trees = {dialect: statement_of(query.sql, dialect) for dialect in dialects}
+    writes = any(_is_written_somewhere(tree) for tree in trees.values() if isinstance(tree, exp.Query))
+    query = query._replace(builds=writes or bool(_BY_DBT.search(query.sql)))
     options = []
     for source in sources:
         catalog, tree = catalogs[source], trees[catalogs[source].dialect]
@@ -132,6 +137,11 @@ def _analyzed(query: LoggedQuery, catalogs: dict[str, Catalog]) -> LoggedQuery:
     return best[0] if len(best) == 1 else query._replace(refusal="It fits several sources. Choose one with --source.")
 
 
+def _is_written_somewhere(query: exp.Query) -> bool:
+    """Whether a SELECT is part of a statement that writes, or holds one."""
+    return query.parent is not None or query.find(exp.Into, exp.DML) is not None
+
+
 def statement_of(sql: str, dialect: str) -> exp.Query | str:
     """The SELECT in a statement, which is never run, or else why there is none."""
     if len(sql) > MAX_SQL_LENGTH:
@@ -141,4 +151,6 @@ def statement_of(sql: str, dialect: str) -> exp.Query | str:
     except (SqlglotError, RecursionError):
         return f"It cannot be read as {dialect} SQL."
     query = tree.expression if isinstance(tree, exp.Create | exp.Insert) else tree
+    if isinstance(tree, exp.Merge):
+        query = tree.args["using"]
     return query if isinstance(query, exp.Query) else "It is not a query."

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from evo.learn.corpus import Corpus
 from evo.learn.queries import Support, TeamQuery
 from evo.learn.rule import MinedRule, rule_id, supported
-from evo.ontology.names import Table
+from evo.ontology.names import Role, Table, part_id
 from evo.ontology.nodes import Constraint
 from evo.probe.copies import marks_a_copy
+from evo.probe.layers import Layer, named_layer
 from evo.text.identifiers import subject, words
 from evo.text.words import stems
 
@@ -44,9 +45,17 @@ def right_tables(corpus: Corpus) -> Iterator[MinedRule]:
                 statement=f"Use {table}, not {' or '.join(map(str, copies))}.",
                 instead_of=tuple(map(corpus.term_of, copies)),
             )
-            yield MinedRule(
-                supported(node, "table", support, support.doubt()), support, keys=frozenset([f"table {table}"])
-            )
+            doubt = support.doubt()
+            if following[0].is_logged and _is_an_early_layer(corpus, table, copies):
+                doubt = f"{table} looks like an early layer, and a log also holds the jobs that read those."
+            yield MinedRule(supported(node, "table", support, doubt), support, keys=frozenset([f"table {table}"]))
+
+
+def _is_an_early_layer(corpus: Corpus, table: Table, copies: list[Table]) -> bool:
+    """Whether the table has a curated form, or its name puts it before one of its copies."""
+    layer = named_layer(table)
+    is_named_so = layer < Layer.PLAIN and any(named_layer(copy) > layer for copy in copies)
+    return is_named_so or part_id(corpus.term_of(table), Role.LAYER) in corpus.graph.relations
 
 
 def _is_copy(corpus: Corpus, table: Table, other: Table) -> bool:

@@ -15,11 +15,16 @@ Pairs = tuple[tuple[Column, Column], ...]
 
 
 def joins(corpus: Corpus) -> Iterator[MinedRule]:
+    yield from new_joins(corpus)
+    for pairs, uses in sorted(_uses(corpus).items()):
+        yield from _further_conditions(corpus, pairs, uses)
+
+
+def new_joins(corpus: Corpus) -> Iterator[MinedRule]:
     known = {frozenset(pair) for edge in corpus.graph.edges for pair in edge.pairs}
     for pairs, uses in sorted(_uses(corpus).items()):
         if any(frozenset(pair) not in known for pair in pairs):
             yield from _new_join(corpus, pairs, Support(list(uses)))
-        yield from _further_conditions(corpus, pairs, uses)
 
 
 def _uses(corpus: Corpus) -> dict[Pairs, dict[TeamQuery, QueryJoin]]:

@@ -106,6 +106,10 @@ def _layer(profile: TableProfile) -> Layer:
     for layer, pattern in _COMMENTS.items():
         if pattern.search(comment):
             return layer
+    return named_layer(table)
+
+
+def named_layer(table: Table) -> Layer:
     name = words(table.name)
     marks = {*name[:1], *set(name[-1:]) & (_WORDS[Layer.RAW] | _WORDS[Layer.STAGING])} if len(name) > 1 else set()
     marks -= _METALS  # `silver_prices` is no earlier form of `gold_prices`.

@@ -2,7 +2,7 @@
 
 import duckdb
 from probing import joins, ontology
-from support import evo, write
+from support import evo, probed, write
 
 WAREHOUSE = """
     CREATE SCHEMA raw; CREATE SCHEMA staging; CREATE SCHEMA marts; CREATE SCHEMA erp; CREATE SCHEMA sales;
@@ -52,3 +52,58 @@ def test_layers_are_told_by_lineage_comments_names_and_use(tmp_path):
         f"terms: [{{id: heads, kind: metric, name: Heads}}]\nmappings: [{mapping}]",
     )
     assert "stg_accounts" in browsed("accounts by region")
+
+
+CLAIMS = """
+    CREATE TABLE fct_claims (claim_id INTEGER, payer INTEGER, state TEXT, billed REAL);
+    INSERT INTO fct_claims VALUES (1, 1, 'open', 10), (2, 1, 'paid', 20), (3, 2, 'paid', 30);
+    CREATE TABLE stg_claims AS SELECT * FROM fct_claims UNION ALL SELECT * FROM fct_claims WHERE claim_id = 3;
+    CREATE TABLE insurers (code INTEGER PRIMARY KEY, city TEXT);
+    INSERT INTO insurers VALUES (1, 'Oslo'), (2, 'Rome');
+"""
+STAGED = [
+    "SELECT state, SUM(billed) FROM stg_claims GROUP BY 1",
+    "SELECT payer, MAX(billed) FROM stg_claims GROUP BY 1",
+    "SELECT state, COUNT(*) FROM stg_claims GROUP BY 1",
+    "SELECT city, SUM(billed) FROM stg_claims JOIN insurers ON code = payer GROUP BY 1",
+    "SELECT city, MIN(billed) FROM stg_claims JOIN insurers ON code = payer GROUP BY 1",
+]
+
+
+def warned(folder, *command):
+    return [warning["rule"] for warning in evo(folder, *command)["warnings"]]
+
+
+def test_a_total_of_an_early_layer_names_the_curated_table(tmp_path):
+    folder = probed(tmp_path, CLAIMS)
+    (warning,) = evo(folder, "sql", "SELECT SUM(billed) FROM stg_claims")["warnings"]
+    assert (warning["rule"], "Read fct_claims" in warning["message"]) == ("early_layer", True)
+    assert warned(folder, "metric", "stg_claims.billed") == ["early_layer"]
+    compared = "SELECT (SELECT SUM(billed) FROM stg_claims) - (SELECT SUM(billed) FROM fct_claims)"
+    for sql in (compared, "SELECT state FROM stg_claims", "SELECT COUNT(DISTINCT claim_id) FROM stg_claims"):
+        assert warned(folder, "sql", sql) == []
+    rule = "{id: f, kind: required_filter, applies_to: [db.stg_claims], filter: billed > 0, statement: Billed.}"
+    write(folder, "ontology/content/mine.yaml", f"constraints: [{rule}]")
+    assert warned(folder, "metric", "stg_claims.billed") == []
+
+
+def test_a_log_never_puts_an_early_layer_first(tmp_path):
+    folder = probed(tmp_path, CLAIMS)
+    forms = [
+        "CREATE TABLE a AS {}",
+        '/* {{"app": "dbt", "node_id": "test.dw.most"}} */ {}',
+        "CREATE VIEW b AS {}",
+        "INSERT INTO c {}",
+        "MERGE INTO d USING ({}) s ON d.city = s.city WHEN MATCHED THEN DELETE",
+    ]
+    builds = [form.format(sql) for form, sql in zip(forms, STAGED)]
+    write(folder, "log.sql", ";\n".join([*builds, "SELECT SUM(billed) FROM fct_claims"]))
+    assert evo(folder, "import", "sql", "log.sql")["notes"][0].endswith("only joins: 5.")
+    assert {node.mined.kind for node in ontology(folder) if node.mined} == {"join"}
+    assert [node.id for node in ontology(folder) if node.id.endswith(":popularity")] == ["db.fct_claims:popularity"]
+
+    write(folder, "log.sql", ";\n".join(STAGED))
+    evo(folder, "import", "sql", "log.sql")
+    assert ontology(folder).get("db.stg_claims:logged_right_table").status == "draft"
+    assert evo(folder, "metric", "billed")["rows"] == [[60.0]]
+    assert warned(folder, "sql", STAGED[0]) == ["early_layer"]

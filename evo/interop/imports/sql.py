@@ -13,8 +13,10 @@ from evo.learn.known import Known
 from evo.learn.log import Log
 from evo.learn.measure import Measures
 from evo.learn.miner import mine
+from evo.learn.queries import TeamQuery
 from evo.learn.quotes import Library
 from evo.learn.rule import MinedRule
+from evo.learn.used_joins import new_joins
 from evo.ontology.names import Table
 from evo.ontology.nodes import Constraint, Evidence, Term
 from evo.privacy.logged_text import unfit_literal
@@ -25,24 +27,31 @@ MAX_DRAFTS = 200
 
 def read(path: Path, collector: Collector) -> None:
     logs: dict[str, Log] = defaultdict(Log)
+    builds: dict[str, Log] = defaultdict(Log)
     reads: Counter[Table] = Counter()
     columns: dict[Table, Counter[str]] = defaultdict(Counter)
-    total = 0
+    total, built = 0, 0
     for query in read_log(path, collector.lookup.catalogs):
         if query.refusal:
             collector.refuse(f"query at {query.place}", query.refusal)
+            continue
+        if query.builds:
+            builds[query.source].add(query.place, query.analysis, query.runs)
+            built += 1
             continue
         logs[query.source].add(query.place, query.analysis, query.runs)
         total += query.runs
         reads.update(dict.fromkeys(query.analysis.tables, query.runs))
         for column in query.analysis.columns:
             columns[column.table][column.name] += query.runs
+    if built:
+        collector.notes.append(f"Statements that build or test tables, and so teach only joins: {built:,}.")
 
     library, known = Library(collector.graph, collector.sources), Known(collector.graph, collector.lock)
-    for source, log in sorted(logs.items()):
-        corpus = Corpus(source, log.queries(), collector.graph, Measures(collector.sources[source]))
+    for source in sorted({*logs, *builds}):
+        corpus = Corpus(source, logs[source].queries(), collector.graph, Measures(collector.sources[source]))
         drafts = 0
-        for rule in sorted(mine(corpus, library), key=lambda rule: -rule.support.follow):
+        for rule in sorted(_rules(corpus, builds[source].queries(), library), key=lambda rule: -rule.support.follow):
             with collector.item(f"{rule.kind} first shown at {rule.support.following[0].id.rpartition(' #')[0]}"):
                 if known.has(rule):
                     collector.mark_confirmed()
@@ -60,6 +69,14 @@ def read(path: Path, collector: Collector) -> None:
             if ranked:
                 statement += f" Most used: {', '.join(ranked[:5])}."
             collector.rule("observation", statement, [table.id], "draft", role="popularity")
+
+
+def _rules(corpus: Corpus, builds: list[TeamQuery], library: Library) -> list[MinedRule]:
+    """All that the team's queries show, with the joins that they and the builds show together."""
+    rules = mine(corpus, library)
+    if builds:
+        rules += new_joins(Corpus(corpus.source, [*corpus.queries, *builds], corpus.graph, corpus.measures))
+    return list({rule.node.id: rule for rule in rules}.values())
 
 
 def _carry(collector: Collector, corpus: Corpus, rule: MinedRule) -> None:
