@@ -2,8 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any, Literal
 
 from evo.ontology.codec import encode
@@ -20,7 +21,7 @@ Stamps = dict[str, tuple[str, str]]  # For each field, its writer and the hash o
 class Lock:
     """The writer and hash of each field that evo wrote. A field that differs from its hash was written by a person."""
 
-    stamps: dict[Key, Stamps] = field(default_factory=dict)
+    stamps: Mapping[Key, Stamps] = field(default_factory=dict)
 
     def writers(self, node: Node) -> dict[str, str]:
         """The writer of each field that the node has, or had until a person cleared it."""
@@ -43,18 +44,18 @@ class Lock:
         permitted = (self._permit(ontology.nodes.get(edit.node.key), edit, writer) for edit in patch)
         return without_dangling(ontology, (edit for edit in permitted if edit and edit.before != edit.after))
 
-    def stamp(self, patch: Patch, writer: Writer) -> "Lock":
-        """The lock with this writer recorded for every field that the patch writes."""
-        stamps = dict(self.stamps)
+    def stamped(self, patch: Patch, writer: Writer) -> dict[Key, Stamps]:
+        """The new stamps of each edited node, with this writer for every field that the patch writes."""
+        stamped: dict[Key, Stamps] = {}
         for edit in patch:
             key = edit.node.key
-            if edit.after is None:
-                stamps.pop(key, None)
-                continue
-            fields = edit.fields
-            kept = {name: stamp for name, stamp in stamps.get(key, {}).items() if name not in fields}
-            stamps[key] = kept | {name: (writer, _hash(new)) for name, (_, new) in fields.items() if new is not None}
-        return Lock({key: entry for key, entry in stamps.items() if entry})
+            stamps = stamped[key] = {}
+            if edit.after:
+                fields = edit.fields
+                if key in self.stamps:
+                    stamps |= {name: stamp for name, stamp in self.stamps[key].items() if name not in fields}
+                stamps |= {name: (writer, _hash(new)) for name, (_, new) in fields.items() if new is not None}
+        return stamped
 
     def _permit(self, current: Node | None, edit: Edit, writer: Writer) -> Edit | None:
         if current is None:
@@ -74,13 +75,26 @@ class Lock:
         return replace(edit, before=current, after=with_fields(current, allowed))
 
 
+def reconciled(sides: list[Stamps], node: Node | None) -> Stamps:
+    """A node's stamps from those that the sides of a merge have. What only one side wrote, nobody has deleted."""
+    data, stamps = encode(node) or {}, {}
+    for name in {name for side in sides for name in side}:
+        found = [side[name] for side in sides if name in side]
+        fitting = [stamp for stamp in found if stamp[1] == _hash(data.get(name))]
+        if fitting or name in data or len(found) == len(sides):
+            stamps[name] = max(fitting or found, key=lambda stamp: RANK[stamp[0]])
+    return stamps
+
+
 def without_dangling(ontology: Ontology, proposed: Iterable[Edit]) -> Patch:
     """Leave out each edit that needs an absent node, and each removal of a node that is still needed."""
     edits = {edit.node.key: edit for edit in proposed}
     while True:
         result = Patch(tuple(edits.values())).apply(ontology)
+        removed = [id for layer, id in edits if layer == "content" and result.get(id) is None]
+        suspects = {*edits, *(node.key for id in removed for node in ontology.referrers.get(id, ()))}
         faulty = set()
-        for node in result:
+        for node in filter(None, map(result.nodes.get, suspects)):
             for _, target, _ in node.references():
                 if result.get(target) is None:
                     faulty.add(("content", target) if ("content", target) in edits else node.key)
@@ -90,4 +104,12 @@ def without_dangling(ontology: Ontology, proposed: Iterable[Edit]) -> Patch:
 
 
 def _hash(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:8]
+    return _hash_of_text(value) if type(value) is str else _hash_of_json(value)
+
+
+def _hash_of_json(value: Any) -> str:
+    return hashlib.sha256(_as_json(value).encode()).hexdigest()[:8]
+
+
+_as_json = json.JSONEncoder(sort_keys=True).encode
+_hash_of_text = lru_cache(maxsize=256)(_hash_of_json)  # The nodes of a table repeat its name, kinds and types.

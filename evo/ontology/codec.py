@@ -38,14 +38,16 @@ def decode(cls: type[T], data: Any) -> T:
 
 def encode(value: Any) -> Any:
     """Plain data, without the fields that hold their default."""
+    if type(value) in _WANTED:
+        return value
     if is_dataclass(value):
-        data = {}
+        data: dict[str, Any] = {}
         for name, key, default in _layout(type(value)):  # type: ignore[arg-type]
             item = getattr(value, name)
-            if item != default:
-                data[key] = encode(item)
-        extra = data.pop("extra", {})
-        return data | extra
+            if item is not default and item != default:
+                data[key] = item if type(item) is str else encode(item)
+        extra = data.pop("extra", None)
+        return data | extra if extra else data
     if isinstance(value, tuple | list):
         return [encode(item) for item in value]
     if isinstance(value, dict):
@@ -82,7 +84,8 @@ def _reader(hint: Any) -> Reader:
         readers = [_reader(option) for option in arguments if option is not NoneType]
         return lambda value: _first_that_fits(value, readers)
     if origin is tuple:
-        return lambda value: _sequence(value, _reader(arguments[0]))
+        read_item, is_of_text = _reader(arguments[0]), arguments[0] in (str, Any)
+        return lambda value: tuple(value) if is_of_text and _is_plain_text(value) else _sequence(value, read_item)
     if origin is dict:
         return lambda value: {key: _at(key, _reader(arguments[1]), item) for key, item in _keyed(value).items()}
     return lambda value: _scalar(value, hint)
@@ -92,11 +95,15 @@ def _record_reader(cls: type) -> Reader:
     hints = get_type_hints(cls)
     known = {key: (name, _reader(hints[name])) for name, key, _ in _layout(cls) if key != "extra"}
     required = [key for _, key, default in _layout(cls) if default is MISSING]
+    texts = {key: name for name, key, _ in _layout(cls) if hints[name] is str}
+    make = _node_maker(cls) if "extra" in hints else lambda values: cls(**values)
 
     def read(data: Any) -> Any:
         values: dict[str, Any] = {}
         for key, value in _keyed(data).items():
-            if key in known:
+            if key in texts and type(value) is str and value.isascii():  # Most are, and need no more of a test.
+                values[texts[key]] = value
+            elif key in known:
                 if value is not None:
                     values[known[key][0]] = _at(key, known[key][1], value)
             elif "extra" in hints and all(name in data for name in required):
@@ -106,9 +113,35 @@ def _record_reader(cls: type) -> Reader:
         for key in required:
             if data.get(key) is None:
                 raise ShapeError(f"the field `{key}` is missing.", "Add it.")
-        return cls(**values)
+        return make(values)
 
     return read
+
+
+def _node_maker(cls: type) -> Callable[[dict[str, Any]], Any]:
+    """A function that makes a node from the fields that are given, and leaves the defaults to the class.
+
+    The constructor sets every field by a call of its own, which would be most of the time of loading an ontology.
+    """
+    factories = [(field.name, field.default_factory) for field in fields(cls) if field.default_factory is not MISSING]
+
+    def make(values: dict[str, Any]) -> Any:
+        for name, factory in factories:
+            if name not in values:
+                values[name] = factory()
+        record: Any = object.__new__(cls)
+        object.__setattr__(record, "__dict__", values)
+        return record
+
+    return make
+
+
+def _is_plain_text(items: Any) -> bool:
+    """Whether this is a list of ASCII text."""
+    try:
+        return isinstance(items, list) and "".join(items).isascii()
+    except TypeError:
+        return False
 
 
 def _at(step: str | int, read: Reader, value: Any) -> Any:

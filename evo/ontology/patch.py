@@ -5,6 +5,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from evo.errors import EvoError
@@ -46,7 +47,7 @@ class Edit:
             return "add"
         return "remove" if self.after is None else "change"
 
-    @property
+    @cached_property
     def fields(self) -> dict[str, tuple[Any, Any]]:
         """Each field that differs, before and after, as plain data. None stands for absent."""
         old, new = encode(self.before) or {}, encode(self.after) or {}

@@ -13,13 +13,18 @@ from evo.workspace.revision import Revision
 
 
 def mark_personal(
-    config: SourceConfig, revision: Revision, columns: Sequence[ColumnProfile], parts: dict[Column, list[Any]]
+    config: SourceConfig,
+    revision: Revision,
+    columns: Sequence[ColumnProfile],
+    parts: dict[Column, list[Any]],
+    earlier: Sequence[ColumnProfile] = (),
 ) -> None:
     """Set `personal` on each profile. A column that mostly repeats a personal one's values is personal too.
 
     `parts` holds what to judge some columns by, in place of their cells: the text of JSON reads as free text.
+    `earlier` holds the personal columns of tables that were not read again.
     """
-    personal_values: set[str] = set()
+    personal_values = {value for profile in earlier for value in _distinctive_values(profile)}
     for profile in columns:
         seen = parts.get(profile.column) or profile.seen
         profile.personal = is_personal(config, profile.column, seen, _earlier_mark(revision, profile.column))

@@ -1,13 +1,14 @@
 """`evo probe`: from what the sources hold to one patch, and what the user should know about it."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from evo.errors import EvoError, UnreachableError, suggest
 from evo.evidence.admit import OUTRANKED, admit
 from evo.ontology.names import Role, Table, make_id, part_id, root_id
 from evo.ontology.nodes import Mapping, Node, Relation
 from evo.ontology.patch import Patch
+from evo.probe.last_probe import LastProbe, SeenTable
 from evo.probe.shards import families
 from evo.probe.survey import Survey, is_chosen, survey
 from evo.sources.profile import query_count
@@ -22,9 +23,11 @@ from evo.workspace.workspace import Workspace
 class Probed:
     revision: Revision
     patch: Patch
-    tables: list[Table] = field(default_factory=list)  # Those that were read.
+    tables: list[Table] = field(default_factory=list)  # Those that are now up to date.
     warnings: list[str] = field(default_factory=list)
     unreachable: list[str] = field(default_factory=list)  # Sources. Their nodes are left as they were.
+    unchanged: set[Table] = field(default_factory=set)  # Those of `tables` that did not have to be read.
+    seen: LastProbe | None = None
 
 
 @dataclass(frozen=True)
@@ -42,18 +45,20 @@ def probe(
     revision: Revision,
     *,
     only: Sequence[str] = (),
+    last: LastProbe | None = None,
     report: Callable[[str], None] = lambda _: None,
 ) -> Probed:
     """Probe the sources, and return the revision with what was found written to it.
 
     `only` holds patterns over `table`, `schema.table` or `source.table`, or a source's name.
+    With `last`, tables that are as that probe saw them are not read, and the result has `seen` for the next.
     """
     sources, before = workspace.sources(revision.config), revision.ontology
     surveys: list[Survey] = []
     unreachable: dict[str, UnreachableError] = {}
     for name in sources:
         try:
-            surveys.append(survey(sources[name], revision, only, report))
+            surveys.append(survey(sources[name], revision, only, last, report))
         except UnreachableError as error:
             unreachable[name] = error
             if isinstance(error, UnsettledError) or len(unreachable) == len(sources):
@@ -75,10 +80,22 @@ def probe(
     ]
     warnings += _still_published(admitted.revision)
     warnings += [f"`{id}` was left out. {reason}" for id, reason in admitted.refused if reason != OUTRANKED]
-    tables = [table for result in surveys for table in result.probed]
+    tables = [table for result in surveys for table in (*result.probed, *result.unchanged)]
     spans = {**read_date_spans(workspace), **{id: span for result in surveys for id, span in result.date_spans.items()}}
     write_date_spans(workspace, {id: span for id, span in spans.items() if admitted.revision.ontology.get(id)})
-    return Probed(admitted.revision, admitted.patch, tables, warnings, list(unreachable))
+    unchanged = {table for result in surveys for table in result.unchanged}
+    seen = last and _seen(last, surveys, warnings).at(admitted.revision)
+    return Probed(admitted.revision, admitted.patch, tables, warnings, list(unreachable), unchanged, seen)
+
+
+def _seen(last: LastProbe, surveys: list[Survey], warnings: list[str]) -> LastProbe:
+    """What the next probe may rely on. A table that a warning names is read again, so that the warning comes again."""
+    tables: dict[str, SeenTable] = {}
+    warned = "\n".join(warnings)
+    for result in surveys:
+        tables |= {table.id: last.tables[table.id] for table in result.unchanged}
+        tables |= {t.id: seen for t, seen in result.seen.items() if t.name not in warned and t.id not in warned}
+    return replace(last, tables=tables)
 
 
 def plan(workspace: Workspace, revision: Revision, only: Sequence[str] = ()) -> list[ProbePlan]:
@@ -130,11 +147,12 @@ def _no_longer_found(revision: Revision, survey: Survey) -> Iterator[Node]:
         mappings = revision.ontology.all(Mapping).values()
         covered |= {m.term for m in mappings if m.source == survey.source and m.id == part_id(m.term, Role.PASSAGE)}
     for node in revision.ontology:
-        if node.layer != "content" or node.id in written or revision.lock.creator(node.key) != "probe":
+        if node.layer != "content" or node.id in written:
             continue
         owner, table = _owners(node.id)
         is_outdated = (owner in covered or table in covered) and owner not in survey.failed_columns
-        if is_outdated or any(_owners(target)[0] in gone for _, target, _ in node.references()):
+        is_orphan = bool(gone) and any(_owners(target)[0] in gone for _, target, _ in node.references())
+        if (is_outdated or is_orphan) and revision.lock.creator(node.key) == "probe":
             yield node
 
 

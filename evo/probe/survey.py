@@ -1,29 +1,27 @@
 """Probing one source: its tables, then how they relate, then the nodes that say so."""
 
-import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from evo.errors import QueryError
 from evo.ontology.names import Column, Role, Table, part_id, root_id
-from evo.ontology.nodes import Constraint, Mapping, Node, Relation
+from evo.ontology.nodes import Mapping, Node, Relation
 from evo.ontology.ontology import Ontology
 from evo.privacy.marking import mark_personal
 from evo.probe.concepts import concept_nodes
-from evo.probe.copies import copy_relation, main_tables
-from evo.probe.discover import Kinship
+from evo.probe.copies import copy_relation
 from evo.probe.documents import document_nodes
-from evo.probe.histories import History, find_history, history_nodes
+from evo.probe.histories import history_nodes
 from evo.probe.key_terms import JsonColumns
-from evo.probe.keys import find_key, is_unique_by_chance
-from evo.probe.layers import successions
+from evo.probe.keys import is_unique_by_chance
+from evo.probe.last_probe import LastProbe, SeenTable
 from evo.probe.oddities import date_spans, remark_nodes
+from evo.probe.reading import Reading, earlier_key
 from evo.probe.shards import Folding, as_one_term, families, foldings, shard_relation
 from evo.probe.source_joins import find_joins
 from evo.probe.suggestions import suggestion_nodes
 from evo.probe.tables import table_nodes
 from evo.sources.patterns import matches
-from evo.sources.profile import ColumnProfile, TableProfile, empty_profile, profile_table
+from evo.sources.profile import ColumnProfile, TableProfile
 from evo.sources.protocol import TableInfo
 from evo.sources.source import Source
 from evo.workspace.revision import Revision
@@ -37,6 +35,8 @@ class Survey:
     tables: list[Table]  # All that the source has.
     chosen: list[Table]  # Those that were asked for.
     probed: list[Table] = field(default_factory=list)  # Those that were read.
+    unchanged: list[Table] = field(default_factory=list)  # Those that did not have to be.
+    seen: dict[Table, SeenTable] = field(default_factory=dict)  # What the next probe may take for these.
     passages: bool = False  # Whether `files` holds all the passages of documents that the source has.
     gone: set[Table] = field(default_factory=set)
     vanished: dict[str, str] = field(default_factory=dict)  # The name of each table and column that is gone, by its id.
@@ -52,39 +52,39 @@ def is_chosen(only: Sequence[str], table: Table) -> bool:
     return not only or table.source in only or matches(tuple(only), table) or matches(tuple(only), qualified)
 
 
-def survey(source: Source, revision: Revision, only: Sequence[str], report: Callable[[str], None]) -> Survey:
+def survey(
+    source: Source, revision: Revision, only: Sequence[str], last: LastProbe | None, report: Callable[[str], None]
+) -> Survey:
+    """Read the chosen tables, but for those that are as the `last` probe saw them."""
     before, infos = revision.ontology, {info.table: info for info in source.tables()}
     result = Survey(source.name, list(infos), [table for table in infos if is_chosen(only, table)])
     result.passages = not only and not any(info.documents for info in infos.values())
     _note_what_is_gone(result, infos, before, only)
     sharded = _fold_shards(source, revision, infos, result)
-    read = _read_tables(source, revision, [infos[table] for table in result.chosen], result, report)
+    reading = Reading(source, revision, infos, sharded, report)
+    reading.read(result.chosen, last)
+    read, profiles, histories, layered = reading.fresh, reading.profiles, reading.histories, reading.layered
+    kinship, mains = reading.kinship, reading.kinship.mains
+    result.probed, result.unchanged = [*read, *reading.documents], list(reading.unchanged)
+    result.warnings += reading.warnings
+    for table in reading.documents:
+        result.files += document_nodes(source, infos[table])
+        result.passages = True
     # Their old nodes go only once the shard that stands for them has been read.
     result.gone |= {table for folding in sharded.values() if folding.main in read for table in folding.folded}
     json_columns = JsonColumns(source, revision, read.values())
     columns = [column for profile in read.values() for column in profile.columns.values()]
-    mark_personal(source.config, revision, columns, json_columns.harmless_values())
+    unread = [c for profile in reading.unchanged.values() for c in profile.columns.values() if c.personal]
+    mark_personal(source.config, revision, columns, json_columns.harmless_values(), unread)
     keys = json_columns.nodes(_personal_columns(source, columns, before))
     result.warnings += json_columns.warnings
-    # A table of an earlier probe that was not read this time can still be joined to.
-    profiles = dict(read)
-    for table, info in infos.items():
-        if table not in read and before.get(table.id) and not info.documents and table not in result.gone:
-            profiles[table] = replace(empty_profile(info, source.dialect), key=_earlier_key(before, table))
-    profiles = dict(sorted(profiles.items()))
-    histories = _histories(source, read, before, result)
-    versioned = _earlier_versioned(before, profiles.keys() - read.keys()) | {t: h.key for t, h in histories.items()}
-    # A history has its table's columns and much of its name, but is no old copy of it.
-    mains = main_tables([p for p in profiles.values() if p.table not in versioned and p.table not in sharded])
-    mains |= {table: folding.main for table, folding in sharded.items() if table != folding.main}
-    layered = successions(source, [p for p in profiles.values() if p.table not in mains and p.table not in versioned])
-    kinship = Kinship(mains, versioned, {table: succession.curated for table, succession in layered.items()})
     joins = find_joins(source, profiles, sorted(read), kinship, revision, report)
     result.warnings += joins.warnings
+    result.seen = reading.seen()
     for table, profile in sorted(read.items()):
         report(f"{source.name}: oddities in {table}")
         joined = joins.joined_columns(table)
-        if is_unique_by_chance(profile, joined) and not _earlier_key(before, table):
+        if is_unique_by_chance(profile, joined) and not earlier_key(before, table):
             profile.key = ()
         documents = [name for name in profile.columns if table.column(name) in keys]
         folding = sharded.get(table)
@@ -135,30 +135,28 @@ def _personal_columns(source: Source, read: list[ColumnProfile], before: Ontolog
     return (earlier - {column.column for column in read}) | {column.column for column in read if column.personal}
 
 
-def _histories(
-    source: Source, read: dict[Table, TableProfile], before: Ontology, result: Survey
-) -> dict[Table, History]:
-    found = {table: history for table, profile in read.items() if (history := find_history(source, profile))}
-    for table in _earlier_versioned(before, read.keys() - found.keys()):
-        result.warnings.append(f"{table} no longer looks like a history: its versions may overlap. Check its joins.")
-    return found
-
-
-def _earlier_versioned(before: Ontology, tables: Collection[Table]) -> dict[Table, tuple[str, ...]]:
-    """For each of these tables that an earlier probe took for a history, the key that it has versions of."""
-    rules = {table: before.get(part_id(table.id, Role.HISTORY)) for table in sorted(tables)}
-    return {t: rule.columns for t, rule in rules.items() if isinstance(rule, Constraint) and rule.status == "active"}
-
-
 def _add_concepts(source: Source, revision: Revision, copies: Collection[Table], result: Survey) -> None:
     """Add a file for each concept that the `build` questions ask for, over the tables that no other stands for."""
     questions = [asked.question for asked in revision.split("build") if asked.source in ("", source.name)]
-    if not questions:
+    if not questions or not result.probed:
         return
     homes_of_copies = {(source.name, *table.parts) for table in copies}
-    probed = Ontology.of(node for home, nodes in result.files if home not in homes_of_copies for node in nodes)
-    for concept, nodes in concept_nodes(source, probed, questions):
-        result.files.append((("concepts", f"{source.name} {concept.name}"), nodes))
+    probed = [node for home, nodes in result.files if home not in homes_of_copies for node in nodes]
+    # The unchanged tables keep their concepts, and only show which phrases could mean several things.
+    unchanged = set(result.unchanged).difference(copies)
+    for concept, nodes in concept_nodes(source, Ontology.of([*_named_in(revision, unchanged), *probed]), questions):
+        if concept.table not in unchanged:
+            result.files.append((("concepts", f"{source.name} {concept.name}"), nodes))
+
+
+def _named_in(revision: Revision, tables: Collection[Table]) -> Iterator[Node]:
+    """The terms, mappings and code lists of these tables and their columns."""
+    ontology = revision.ontology
+    for mapping in ontology.all(Mapping).values() if tables else ():
+        if not mapping.expression and root_id(mapping.id) == mapping.term and mapping.place in tables:
+            ids = mapping.term, part_id(mapping.term, Role.CODES), part_id(mapping.term, Role.NUMBERS_AS_TEXT)
+            yield mapping
+            yield from filter(None, map(ontology.get, ids))
 
 
 def _note_what_is_gone(result: Survey, infos: dict[Table, TableInfo], before: Ontology, only: Sequence[str]) -> None:
@@ -172,46 +170,6 @@ def _note_what_is_gone(result: Survey, infos: dict[Table, TableInfo], before: On
             result.vanished[table.id] = str(table)
         if mapping.column and column not in columns:
             result.vanished[column.id] = str(column)
-
-
-def _read_tables(
-    source: Source, revision: Revision, infos: list[TableInfo], result: Survey, report: Callable[[str], None]
-) -> dict[Table, TableProfile]:
-    before, read = revision.ontology, {}
-    deadline = time.monotonic() + source.config.probe_seconds
-    # New tables come first, so that a run that is out of time is carried on by the next.
-    for number, info in enumerate(sorted(infos, key=lambda info: before.get(info.table.id) is not None)):
-        # Half of a cap on bytes is kept for the joins and oddities of the tables that were read.
-        is_spent = (allowance := source.allowance) is not None and allowance.spent > allowance.cap / 2
-        if number and (is_spent or time.monotonic() > deadline):
-            limit = "max_gb" if is_spent else "probe_seconds"
-            left = f"{len(infos) - number} of {len(infos)} tables of `{source.name}` were not read"
-            result.warnings.append(f"{left} within `{limit}`. Run again, raise it in evo.yaml, or use --only.")
-            break
-        report(f"{source.name}: table {number + 1} of {len(infos)}, {info.table}")
-        if info.documents:
-            result.files += document_nodes(source, info)
-            result.probed.append(info.table)
-            result.passages = True
-            continue
-        try:
-            profile = read[info.table] = profile_table(source, info)
-        except QueryError as error:
-            result.warnings.append(f"The table {info.table} of `{source.name}` could not be read: {error.cause}")
-            continue
-        result.probed.append(info.table)
-        earlier_key = _earlier_key(before, info.table)
-        profile.key = find_key(source, profile, earlier_key)
-        if earlier_key and not profile.key and set(earlier_key) <= profile.columns.keys():
-            result.warnings.append(
-                f"{' and '.join(earlier_key)} is no longer unique in {info.table}, so it has no key now."
-            )
-    return read
-
-
-def _earlier_key(before: Ontology, table: Table) -> tuple[str, ...]:
-    grain = before.get(part_id(table.id, Role.GRAIN))
-    return grain.columns if isinstance(grain, Constraint) and grain.status == "active" else ()
 
 
 def _with_failed_columns_kept(result: Survey, profile: TableProfile, nodes: list[Node], before: Ontology) -> list[Node]:

@@ -73,7 +73,7 @@ class Targets:
         self._by_column: dict[Column, Target] = {}
         for profile in profiles:
             for column in profile.columns.values():
-                if could_join(column) and settled.get(column.column, _identifies_rows(profile, column)):
+                if settled.get(column.column, _identifies_rows(profile, column)) and could_join(column):
                     self._add(source, Target(profile, column))
 
     def _add(self, source: Source, target: Target) -> None:
@@ -175,6 +175,10 @@ class Targets:
         return targets if len(targets) <= MAX_SHARERS else []
 
 
+def is_target(profile: TableProfile, column: ColumnProfile) -> bool:
+    return _identifies_rows(profile, column) and could_join(column)
+
+
 def _identifies_rows(profile: TableProfile, column: ColumnProfile) -> bool:
     """Whether a column is unique, or is the table's own id even though some rows were loaded twice."""
     is_own_id = column.distinct >= column.filled / 2 > 0 and may_name_a_key(column.name) and names_own_rows(column)
@@ -214,16 +218,16 @@ def _value_entries(source: Source, target: Target) -> Iterator[tuple[str, str]]:
     if is_counter(column):
         yield "end", _spelling(column.high)
         return
-    values = column.head
-    if len(values) < column.filled:
+    if column.lowest is None and len(column.head) < column.filled:
         name, rows = ref(column.name, source.dialect), quote_table(target.table.table, source.dialect)
         try:
             lowest = source.query(
                 f"SELECT {name} FROM {rows} t WHERE {name} IS NOT NULL ORDER BY 1 LIMIT {INDEXED_VALUES}"
             )
-            values = [*values, *(row[0] for row in lowest.rows)]
+            column.lowest = [row[0] for row in lowest.rows]
         except QueryError as error:
             target.table.failures.setdefault(column.name, error.cause)
+    values = [*column.head, *(column.lowest or ())]
     yield from (("value", text) for text in map(_spelling, values) if text.lower() not in STAND_INS)
 
 

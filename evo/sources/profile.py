@@ -61,6 +61,7 @@ class ColumnProfile:
     longest: int = 0
     padded: int = 0  # Rows in which it starts or ends with a space.
     common: dict[Any, int] = field(default_factory=dict)  # The most frequent values, or all if there are few.
+    lowest: list[Any] | None = None  # Its lowest values, once a search for joins has read them.
     personal: bool = False
     share: float = 1  # Of the rows between `low` and `high`, how many were counted.
 

@@ -93,6 +93,7 @@ class TableInfo:
     # The catalog's statistics, where it has any. They may be out of date.
     rows: int | None = None
     size: int | None = None  # In bytes.
+    changed: str = ""  # When its rows last changed, if the catalog knows that for certain.
 
 
 @dataclass(frozen=True)

@@ -79,6 +79,8 @@ class Capabilities:
     # over the table, and be the same rows each time. Empty if the engine cannot, and a probe then reads the first rows.
     # One that bills by the scan gives even a sample that varies, since its first rows cost as much as all.
     sample: str = ""
+    # A whole number that changes with any of the values `{0}`, which commas separate. Empty if a scan is too dear.
+    row_hash: str = ""
 
 
 _STANDARD = Capabilities()

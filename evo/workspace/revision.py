@@ -1,42 +1,33 @@
 """The workspace's files at one moment, and what they say. A revision never changes: editing gives a new one."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
 
-from evo.errors import EvoError, suggest
+from evo.errors import EvoError
 from evo.ontology.authorship import Lock, Writer
 from evo.ontology.codec import encode
 from evo.ontology.names import slug
-from evo.ontology.nodes import DECLARABLE, FAMILIES, LAYERS, Evidence, Field, Node, Term
+from evo.ontology.nodes import DECLARABLE, FAMILIES, Evidence, Field, Node, Term
 from evo.ontology.ontology import Key, Ontology
 from evo.ontology.patch import Edit, Patch
 from evo.ontology.validate import problems
 from evo.workspace.config import CONFIG, Config, read_config
-from evo.workspace.lockfile import lock_path, read_lock, write_lock
+from evo.workspace.lockfile import LockFiles, lock_path
+from evo.workspace.node_cache import NodeCache
+from evo.workspace.node_files import Declared, Locations, read_nodes
 from evo.workspace.workload import SUFFIXES, Question, read_questions, with_ids_and_splits
 from evo.workspace.yaml_edit import Changes, edit_lists
-from evo.workspace.yaml_text import load_versioned, read_as
 
 YAML = (".yaml", ".yml")
 FileChanges = dict[str, bytes | None]  # By path from the workspace's root. None deletes.
 
 
-class NodeLocation(NamedTuple):
-    file: str
-    line: int
-    lines: dict[str, int]  # The line of each field.
-
-    def line_of(self, name: str) -> int:
-        return self.lines.get(name, self.line)
-
-
-Declared = frozenset[tuple[str, str]]  # Families, each with the name of a field.
-Parsed = dict[str, tuple[bytes, Declared, list[tuple[Node, NodeLocation]]]]
+Parsed = dict[str, tuple[bytes, Declared, list[Node]]]
+CACHED_BYTES = 500_000  # Less YAML than this loads too quickly to need a cache.
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +36,7 @@ class Revision:
     commit: str | None = None
     # Shared between related revisions, so that only the files that differ are read again.
     parsed: Parsed = field(default_factory=dict, repr=False)
+    cache: Callable[[], NodeCache] | None = field(default=None, repr=False)
 
     @cached_property
     def config(self) -> Config:
@@ -67,17 +59,22 @@ class Revision:
         return self._loaded[0]
 
     @property
-    def locations(self) -> dict[Key, NodeLocation]:
+    def homes(self) -> dict[Key, str]:
+        """The file of each node."""
         return self._loaded[1]
+
+    @cached_property
+    def locations(self) -> Locations:
+        return Locations(self.files, self.homes, self._declared)
 
     def faults(self) -> Iterator[EvoError]:
         """The errors in reading the ontology's files or, if there are none, the ways in which it breaks its schema."""
-        ontology, locations, errors = self._loaded
+        ontology, _, errors = self._loaded
         if errors:
             yield from errors
             return
         for problem in problems(ontology, self.config.sources):
-            location = locations[problem.node.key]
+            location = self.locations[problem.node.key]
             yield EvoError(problem.cause, problem.fix, file=location.file, line=location.line_of(problem.field))
 
     def require_valid(self) -> None:
@@ -86,7 +83,11 @@ class Revision:
 
     @cached_property
     def lock(self) -> Lock:
-        return read_lock(self.files)
+        return Lock(self._lock_files)
+
+    @cached_property
+    def _lock_files(self) -> LockFiles:
+        return LockFiles(self.files, lambda: self._loaded[0])
 
     @cached_property
     def questions(self) -> list[Question]:
@@ -102,7 +103,7 @@ class Revision:
 
     def with_files(self, changes: FileChanges) -> "Revision":
         merged = self.files | changes
-        return Revision({path: raw for path, raw in merged.items() if raw is not None}, parsed=self.parsed)
+        return replace(self, files={path: raw for path, raw in merged.items() if raw is not None}, commit=None)
 
     def changes_to(self, other: "Revision") -> FileChanges:
         paths = sorted(self.files | other.files)
@@ -112,90 +113,96 @@ class Revision:
         """The revision with this patch written to its files and locks. `evidence.admit` says what may be written."""
         patch = patch.onto(self.ontology)
         changes: FileChanges = {}
-        for path, lists in self._changes_by_file(patch).items():
+        homes = dict(self.homes)
+        for path, lists in _changes_by_file(patch, homes).items():
             changes[path] = edit_lists(self.files.get(path, b""), lists, path) or None
-        lock = self.lock.stamp(patch, writer)
+        stamped = self.lock.stamped(patch, writer)
         for layer in patch.layers:
-            changes[lock_path(layer)] = write_lock(lock, layer)
+            changes[lock_path(layer)] = self._lock_files.rewritten(layer, stamped, homes)
         return self.with_files(changes)
-
-    def _changes_by_file(self, patch: Patch) -> dict[str, Changes]:
-        homes = {key: location.file for key, location in self.locations.items()}
-        by_file: dict[str, Changes] = {}
-        order = list(FAMILIES)  # Terms come first, so that the nodes which refer to them can go beside them.
-        for edit in sorted(patch, key=lambda edit: order.index(edit.node.family)):
-            if edit.node.key not in homes:
-                homes[edit.node.key] = _home(edit, homes)
-            lists = by_file.setdefault(homes[edit.node.key], {})
-            if edit.before:
-                lists.setdefault(edit.before.family, {})[edit.before.id] = None
-            if edit.after:
-                lists.setdefault(edit.after.family, {})[edit.after.id] = encode(edit.after)
-        return by_file
 
     def _ontology_files(self) -> list[str]:
         return sorted(path for path in self.files if path.startswith("ontology/") and path.lower().endswith(YAML))
 
     @cached_property
-    def _loaded(self) -> tuple[Ontology, dict[Key, NodeLocation], list[EvoError]]:
+    def _loaded(self) -> tuple[Ontology, dict[Key, str], list[EvoError]]:
+        """The nodes, the file of each, and the errors in reading them."""
         nodes: dict[Key, Node] = {}
-        locations: dict[Key, NodeLocation] = {}
+        homes: dict[Key, str] = {}
         errors = []
-        declared = self._declared_fields()
-        for path in self._ontology_files():
+        paths, declared = self._ontology_files(), self._declared
+        cache = self.cache() if self.cache and sum(len(self.files[path]) for path in paths) > CACHED_BYTES else None
+        digests = {_digest(path, self.files[path], declared): path for path in paths} if cache else {}
+        if cache:
+            unread = [digest for digest, path in digests.items() if self._known(path, declared) is None]
+            for digest, found in cache.load(unread).items():
+                self.parsed[digests[digest]] = self.files[digests[digest]], declared, found
+        by_file = {}
+        for path in paths:
             try:
-                located_nodes = self._nodes_in(path, declared)
+                by_file[path] = self._nodes_in(path, declared)
             except EvoError as error:
                 errors.append(error)
                 continue
-            for node, location in located_nodes:
-                if first := locations.get(node.key):
-                    cause = f"The id `{node.id}` is also used at {first.file}:{first.line}."
-                    errors.append(EvoError(cause, "Rename or remove one.", file=path, line=location.line))
-                nodes[node.key], locations[node.key] = node, location
-        return Ontology(nodes), locations, errors
+            for node in by_file[path]:
+                key = node.key
+                if key in homes:
+                    errors.append(self._used_twice(node, homes[key], path))
+                nodes[key], homes[key] = node, path
+        if cache and not errors:
+            cache.keep({digest: by_file[path] for digest, path in digests.items()})
+        return Ontology(nodes), homes, errors
 
-    def _declared_fields(self) -> Declared:
+    def _used_twice(self, node: Node, first_path: str, path: str) -> EvoError:
+        first, *_, last = (
+            place
+            for file in dict.fromkeys((first_path, path))
+            for other, place in read_nodes(self.files[file], file, self._declared)
+            if other.key == node.key
+        )
+        cause = f"The id `{node.id}` is also used at {first.file}:{first.line}."
+        return EvoError(cause, "Rename or remove one.", file=path, line=last.line)
+
+    @cached_property
+    def _declared(self) -> Declared:
         """The built-in fields that the schema layer takes for its own."""
         nodes: list[Node] = []
         for path in self._ontology_files():
             if path.startswith("ontology/schema/"):
                 with suppress(EvoError):  # It is reported with the other files' errors.
-                    nodes += [node for node, _ in self._nodes_in(path, frozenset())]
+                    nodes += self._nodes_in(path, frozenset())
         own = (node for node in nodes if isinstance(node, Field) and node.id in DECLARABLE and node.status == "active")
         return frozenset((family, node.id) for node in own for family in node.of)
 
-    def _nodes_in(self, path: str, declared: Declared) -> list[tuple[Node, NodeLocation]]:
-        raw, cached = self.files[path], self.parsed.get(path)
-        if cached and cached[:2] == (raw, declared):
-            return cached[2]
-        nodes = list(_read_nodes(raw, path, declared))
-        self.parsed[path] = raw, declared, nodes
+    def _known(self, path: str, declared: Declared) -> list[Node] | None:
+        known = self.parsed.get(path)
+        return known[2] if known and known[:2] == (self.files[path], declared) else None
+
+    def _nodes_in(self, path: str, declared: Declared) -> list[Node]:
+        nodes = self._known(path, declared)
+        if nodes is None:
+            nodes = [node for node, _ in read_nodes(self.files[path], path, declared)]
+            self.parsed[path] = self.files[path], declared, nodes
         return nodes
 
 
-def _read_nodes(raw: bytes, path: str, declared: Declared) -> Iterator[tuple[Node, NodeLocation]]:
-    layer = path.split("/")[1]
-    if layer not in LAYERS:
-        raise EvoError("It is in no layer.", "Move it into ontology/content/, schema/ or tools/.", file=path)
-    families = [name for name, cls in FAMILIES.items() if cls.layer == layer]
-    data = load_versioned(raw, path)
-    for name, items in data.items():
-        line = getattr(data, "lines", {}).get(name)
-        if name not in families:
-            raise EvoError(f"The {layer} layer has no list `{name}`.", suggest(name, families), file=path, line=line)
-        if not isinstance(items or [], list):
-            raise EvoError(f"`{name}` is not a list.", "Start each node with `- id:`.", file=path, line=line)
-        for position, item in enumerate(items or ()):
-            own = {key: item.pop(key) for family, key in sorted(declared) if family == name and _has(item, key)}
-            node = read_as(FAMILIES[name], item, path, items.lines[position])
-            if own:
-                node = replace(node, extra=node.extra | encode(own))
-            yield node, NodeLocation(path, items.lines[position], item.lines)
+def _digest(path: str, raw: bytes, declared: Declared) -> str:
+    return hashlib.sha256(repr((path, sorted(declared))).encode() + raw).hexdigest()
 
 
-def _has(item: object, key: str) -> bool:
-    return isinstance(item, dict) and key in item
+def _changes_by_file(patch: Patch, homes: dict[Key, str]) -> dict[str, Changes]:
+    """The edits of each file. The files of new nodes are added to `homes`."""
+    by_file: dict[str, Changes] = {}
+    order = list(FAMILIES)  # Terms come first, so that the nodes which refer to them can go beside them.
+    for edit in sorted(patch, key=lambda edit: order.index(edit.node.family)):
+        if edit.node.key not in homes:
+            homes[edit.node.key] = _home(edit, homes)
+        lists = by_file.setdefault(homes[edit.node.key], {})
+        if edit.before:
+            lists.setdefault(edit.before.family, {})[edit.before.id] = None
+        if edit.after:
+            lists.setdefault(edit.after.family, {})[edit.after.id] = encode(edit.after)
+    return by_file
 
 
 def _home(edit: Edit, homes: dict[Key, str]) -> str:

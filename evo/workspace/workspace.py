@@ -15,6 +15,7 @@ from evo.sources.spending import Spending
 from evo.workspace.config import CONFIG, Config
 from evo.workspace.disk import inside, keep_from_git, read_files, write_files
 from evo.workspace.git import Repository
+from evo.workspace.node_cache import CACHE_FORMAT, NodeCache
 from evo.workspace.revision import Parsed, Revision
 
 
@@ -43,9 +44,9 @@ class Workspace:
     def at(self, rev: str | None = None) -> Revision:
         """A commit's files, or the work tree's."""
         if rev is None:
-            return Revision(read_files(self.root), parsed=self._parsed)
+            return Revision(read_files(self.root), parsed=self._parsed, cache=self._node_cache)
         commit = self.git.resolve(rev)
-        return Revision(self.git.files(commit), commit, self._parsed)
+        return Revision(self.git.files(commit), commit, self._parsed, self._node_cache)
 
     def write(self, old: Revision, new: Revision) -> None:
         """Bring the work tree from `old` to `new`, in one step. Hold `exclusive()` from before reading `old`."""
@@ -71,6 +72,21 @@ class Workspace:
         with suppress(OSError):
             keep_from_git(folder)
         return folder.joinpath(*names)
+
+    def own_cache(self, name: str) -> Path:
+        """A path under .evo/ for what is believed unchecked, so that it must be this clone's and this release's own.
+
+        Its name holds the time at which the folder was made. git keeps no times, so no clone brings such a file.
+        """
+        from importlib.metadata import version
+
+        made = 0
+        with suppress(OSError):
+            made = self.cache(".gitignore").stat().st_mtime_ns
+        return self.cache(f"{made}-{version('evo-ontology')}-{name}")
+
+    def _node_cache(self) -> NodeCache:
+        return NodeCache(self.own_cache(f"nodes{CACHE_FORMAT}.sqlite"))
 
     @cached_property
     def _swept_cache(self) -> Path:

@@ -16,12 +16,14 @@ T = TypeVar("T")
 MAX_BYTES = 100_000_000  # GitHub takes no larger file. The lock file of 100,000 columns is about a third of it.
 MAX_DEPTH = 40
 MAX_ALIASED_VALUES = 1_000_000
-FORMAT = 1
+FORMAT = 1  # Of the files that no later format has changed.
+NEWEST_FORMAT = 2
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _WORDS = {"true": True, "True": True, "false": False, "False": False, "null": None, "~": None, "": None}
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.[0-9]+)?([eE][-+]?[0-9]{1,2}[0-9]?)?")
 _DOUBTFUL = re.compile(r"[-+.]?[0-9][\w.:+-]*|y|n|yes|no|on|off|true|false|null", re.IGNORECASE)
+_CONFLICT = re.compile(r"^(<{7}|>{7})( .*)?\r?$", re.MULTILINE)
 Position = tuple[int, int]  # Line and column, from 0.
 
 
@@ -59,7 +61,16 @@ def text_of(raw: bytes, file: object) -> str:
         raise EvoError("This is not UTF-8.", "Save the file in that encoding.", file=file, line=line) from None
 
 
+def require_no_conflict(text: str, file: object) -> None:
+    if marker := _CONFLICT.search(text):
+        fix = "Run `evo probe --merge`, or keep the side that you want and delete the markers."
+        line = text.count("\n", 0, marker.start()) + 1
+        raise EvoError("It has the markers of a merge conflict.", fix, file=file, line=line)
+
+
 def load(text: str, file: object) -> Any:
+    if "<<<<<<<" in text or ">>>>>>>" in text:
+        require_no_conflict(text, file)
     try:
         return _Builder(file).build(yaml.parse(text, Loader=_LOADER))
     except yaml.YAMLError as error:
@@ -79,8 +90,8 @@ def load_versioned(raw: bytes, file: object) -> Fields | dict[str, Any]:
 
 
 def check_version(version: Any, file: object) -> None:
-    if version != FORMAT:
-        cause = f"It is in format {version}, and this release of evo reads format {FORMAT}."
+    if version not in range(1, NEWEST_FORMAT + 1):
+        cause = f"It is in format {version}, and this release of evo reads formats up to {NEWEST_FORMAT}."
         raise EvoError(cause, "Upgrade evo to open a workspace from a newer release.", file=file)
 
 

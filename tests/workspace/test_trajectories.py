@@ -28,7 +28,7 @@ def test_git_ignores_them_even_without_the_workspaces_ignore_file(home):
 
 
 def test_a_newer_format_is_refused(home):
-    trajectories.append(home, "runs", "a", [{"version": 2}])
+    trajectories.append(home, "runs", "a", [{"version": 3}])
     with pytest.raises(EvoError, match="Upgrade evo"):
         list(trajectories.read(home, "runs"))
 

@@ -25,6 +25,7 @@ def command(
     only: Annotated[
         list[str] | None, typer.Option(metavar="PATTERN", help="Probe only these tables or sources.")
     ] = None,
+    full: Annotated[bool, typer.Option("--full", help="Read every table, even those that have not changed.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Count the tables and queries, and read no rows.")] = False,
     commit: Annotated[bool, typer.Option("--commit", help="Commit the workspace's files, and nothing else.")] = False,
     model: Annotated[
@@ -45,6 +46,7 @@ def command(
     from evo.interop.importer import refresh_dbt
     from evo.ontology.patch import Patch
     from evo.probe.gaps import ungrounded
+    from evo.probe.last_probe import LastProbe
     from evo.probe.probing import plan, probe
     from evo.probe.suggestions import waiting
     from evo.search import stored_values
@@ -62,7 +64,8 @@ def command(
         models = Models(workspace, old.config, api_base, meter)
         models.backbone(model)  # Raises for a wrong name now, and not after a long probe.
         with output.progress() as report:
-            probed = probe(workspace, scoped(workspace, old), only=only or (), report=report)
+            last = None if only else LastProbe() if full else LastProbe.read(workspace, old)
+            probed = probe(workspace, scoped(workspace, old), only=only or (), last=last, report=report)
             dbt = None if probed.unreachable else refresh_dbt(workspace, probed.revision)
             if dbt:
                 probed = replace(
@@ -71,6 +74,8 @@ def command(
             workspace.write(old, probed.revision)
             report("Indexing stored values")
             stored_values.rebuild(workspace, probed.revision)
+            if probed.seen:
+                probed.seen.write(workspace)
             if model != OFFLINE:
                 probed = _described(probed, models, model, report)
                 probed = replace(probed, patch=Patch.between(old.ontology, probed.revision.ontology))
@@ -88,10 +93,18 @@ def command(
         output.note(text, "yellow")
     if as_json:
         rest = {"ungrounded": missing, "warnings": probed.warnings, "commit": commit_id, "dbt": dbt and dbt.as_json()}
-        found = {"probed": len(probed.tables), "found": counts, "nodes": changed, "suggested": drafts}
+        found = {
+            "probed": len(probed.tables),
+            "unchanged": len(probed.unchanged),
+            "found": counts,
+            "nodes": changed,
+            "suggested": drafts,
+        }
         output.emit(found | {"cost": vars(meter.since())} | rest)
     else:
         output.say(f"Probed {output.count(len(probed.tables), 'table')}. Nodes: {summary}. {spend(meter)}".strip())
+        if probed.unchanged:
+            output.say(f"{len(probed.unchanged):,} had not changed, and were not read. --full reads them too.", "dim")
         listed = (
             output.count(number, name.replace("_", " ").replace("json", "JSON")[:-1])
             for name, number in counts.items()

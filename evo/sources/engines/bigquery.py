@@ -163,6 +163,8 @@ class BigQueryConnection:
             definition=table.view_query or table.mview_query or "",
             rows=table.num_rows if is_stored else None,
             size=table.num_bytes if is_stored else None,
+            # Streamed rows can be read before they count as a change.
+            changed=str(table.modified or "") if is_stored and not table.streaming_buffer else "",
         )
 
     def _named(self, table: Any) -> Table:

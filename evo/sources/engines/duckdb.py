@@ -81,6 +81,7 @@ class DuckDB(Engine):
     capabilities = Capabilities(
         json=JsonTemplates(text="JSON_EXTRACT_STRING({0}, '${1}')"),
         sample="{table} t TABLESAMPLE BERNOULLI ({percent} PERCENT) REPEATABLE (1)",  # SYSTEM varies with the threads.
+        row_hash="HASH({0})",
     )
     views_query = "SELECT schema_name, view_name, sql FROM duckdb_views() WHERE NOT internal"
     functions_query = "SELECT function_name FROM duckdb_functions() WHERE NOT internal"

@@ -54,6 +54,7 @@ class MySQL(Engine):
     schemes = ("mysql", "mariadb")
     extra = "mysql"
     capabilities = Capabilities(
+        row_hash="CONV(LEFT(MD5(JSON_ARRAY({0})), 8), 16, 10)",
         type_aliases=dict.fromkeys(_SHAPES, "GEOMETRY"),
         runs_comments=True,
         dummy_tables=("dual",),

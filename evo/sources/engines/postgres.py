@@ -89,6 +89,7 @@ class Postgres(Engine):
             number="CAST({0} AS NUMERIC)",
         ),
         sample="{table} t TABLESAMPLE SYSTEM ({percent}) REPEATABLE (1)",
+        row_hash="HASHTEXTEXTENDED(ROW({0})::text, 0)",
     )
     views_query = """
         SELECT n.nspname, c.relname, pg_get_viewdef(c.oid)

@@ -25,7 +25,7 @@ _SESSION = {"QUERY_TAG": TAG, "TIMEZONE": "UTC", "ABORT_DETACHED_QUERY": True, "
 _SESSION_GONE = (390111, 390112, 390114)
 
 _TABLES = """
-    SELECT table_name, table_schema, comment, table_type, row_count, bytes
+    SELECT table_name, table_schema, comment, table_type, row_count, bytes, last_altered
     FROM information_schema.tables WHERE table_type <> 'VIEW' AND {}"""
 _VIEWS = "SELECT table_name, table_schema, comment, view_definition FROM information_schema.views WHERE {}"
 _COLUMNS = """
@@ -143,8 +143,10 @@ class SnowflakeConnection:
         except QueryError as error:  # Such as a database that the role cannot see, or no warehouse.
             raise self._address.unreachable(self._source, error.cause) from None
         details: dict[tuple[str, str], dict[str, Any]] = {}
-        for name, schema, comment, kind, rows, size in tables:
+        for name, schema, comment, kind, rows, size, altered in tables:
             details[name, schema] = {"comment": comment or "", "view": "VIEW" in kind, "rows": rows, "size": size}
+            if kind == "BASE TABLE" and altered and rows is not None:  # A hybrid table has no count of rows.
+                details[name, schema]["changed"] = str(altered)
         for name, schema, comment, definition in views:
             is_plain = definition and not (self._hides and self._may_call_untrusted(definition))
             details[name, schema] = {

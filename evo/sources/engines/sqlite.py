@@ -1,5 +1,7 @@
 """SQLite, on its own driver: DuckDB would give other results for the same SQL."""
 
+import hashlib
+import marshal
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -92,6 +94,7 @@ class SQLite(Engine):
         # The cube of the row's number, modulo a prime, falls in step with no pattern of the rows.
         sample="{table} t WHERE (ABS(t._rowid_ % 2000003) + 7919) * (ABS(t._rowid_ % 2000003) + 7919) % 2000003"
         " * (ABS(t._rowid_ % 2000003) + 7919) % 2000003 < {percent} * 20000",
+        row_hash="evo_row_hash({0})",
     )
     views_query = "SELECT 'main', name, sql FROM sqlite_master WHERE type = 'view'"
     functions_query = ""  # A SQLite file stores none.
@@ -118,6 +121,7 @@ class SQLiteConnection:
             uri = f"{self._path.resolve().as_uri()}?mode=ro"
             self._db = sqlite3.connect(uri, uri=True, check_same_thread=False, timeout=LOCK_WAIT_SECONDS)
         self._db.text_factory = lambda raw: raw.decode(errors="replace")
+        self._db.create_function("evo_row_hash", -1, _row_hash, deterministic=True)
 
     def _current_inode(self) -> int:
         try:
@@ -193,6 +197,11 @@ class SQLiteConnection:
 
     def close(self) -> None:
         self._db.close()
+
+
+def _row_hash(*values: int | float | str | bytes | None) -> int:
+    # From version 3 on, the bytes depend on which objects are shared. A CRC would not do: it is linear, so sums cancel.
+    return int.from_bytes(hashlib.blake2b(marshal.dumps(values, 2), digest_size=4).digest())
 
 
 def _authorize(action: int, subject: str | None, *_: object) -> int:
