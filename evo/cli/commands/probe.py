@@ -73,7 +73,8 @@ def command(
                 )
             workspace.write(old, probed.revision)
             report("Indexing stored values")
-            stored_values.rebuild(workspace, probed.revision)
+            read = [table for table in probed.tables if table not in probed.unchanged]
+            stored_values.rebuild(workspace, probed.revision, read if probed.unchanged else None)
             if probed.seen:
                 probed.seen.write(workspace)
             if model != OFFLINE:
