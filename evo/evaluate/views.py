@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from evo.graph.served import Served, View
 from evo.learn.fit import Learner, with_later_edits
-from evo.learn.provenance import mined_keys, unlearned, without_dangling_references
+from evo.learn.provenance import mined_keys, unlearned, without, without_dangling_references
 from evo.ontology.authorship import Lock
 from evo.ontology.codec import encode
 from evo.ontology.nodes import Evidence, Node, is_example
@@ -90,22 +90,19 @@ class Views:
             return bool(same_sql) or question.identity in identities
 
         ids = {question.id for question in (*hidden, *filter(is_hidden, revision.questions))}
-        kept = [
-            node
-            for node in ontology
-            if not (isinstance(node, Evidence) and node.question and is_hidden(_question_of(node)))
-        ]
-        view = unlearned(Ontology.of(kept), () if keep_written else ids, digests)
+        asked = (node for node in ontology.all(Evidence).values() if node.question)
+        kept = without(ontology, [node.key for node in asked if is_hidden(_question_of(node))])
+        view = unlearned(kept, () if keep_written else ids, digests)
         mined_before = mined_keys(view)
         if not mined_before:
-            return without_dangling_references(view)
-        nodes = [node for node in view if node.key not in mined_before]
+            return without_dangling_references(view, ontology)
+        mined_again = {}
         for _, rule in self.learner.rules(view, revision.lock):
             for mined in rule.nodes:
                 edited = _as_people_left_it(with_later_edits(view, mined), ontology, revision.lock)
                 if edited:
-                    nodes.append(edited)
-        return without_dangling_references(nodes)
+                    mined_again[edited.key] = edited
+        return without_dangling_references(Ontology(without(view, mined_before).nodes | mined_again), ontology)
 
     def _analysis(self, revision: Revision, source: str, sql: str) -> Analysis:
         return analyze(sql, self._whole(revision).graph.catalog(source))

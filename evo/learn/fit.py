@@ -11,7 +11,7 @@ from evo.learn.corpus import Corpus
 from evo.learn.known import Known
 from evo.learn.measure import Measures
 from evo.learn.miner import mine
-from evo.learn.provenance import mined_keys
+from evo.learn.provenance import mined_keys, without
 from evo.learn.queries import TeamQuery
 from evo.learn.quotes import Library, is_a_quote
 from evo.learn.rule import MinedRule
@@ -38,7 +38,7 @@ class Learner:
     def rules(self, ontology: Ontology, lock: Lock) -> Iterator[tuple[str, MinedRule]]:
         """Each rule with its source, unless somebody else has written it already."""
         earlier = mined_keys(ontology)
-        graph = Graph(Ontology.of(node for node in ontology if node.key not in earlier), self.sources)
+        graph = Graph(without(ontology, earlier) if earlier else ontology, self.sources)
         library, known = Library(graph, self.sources), Known(graph, lock)
         passages = frozenset(mapping.id for mapping in graph.mappings.values() if mapping.document)
         by_source: dict[str, list[Evidence]] = defaultdict(list)

@@ -28,6 +28,13 @@ def _resting_on(edit: Edit, questions: Sequence[str]) -> Edit:
     return replace(edit, after=replace(after, rests_on=tuple(sorted(set(named))), before_round=earlier))
 
 
+def without(ontology: Ontology, keys: Iterable[Key]) -> Ontology:
+    nodes = dict(ontology.nodes)
+    for key in keys:
+        del nodes[key]
+    return Ontology(nodes)
+
+
 def mined_keys(ontology: Ontology) -> set[Key]:
     """The nodes that were mined from accepted SQL, with those that belong to them."""
     return _with_parts(ontology, {node.id for node in ontology if node.mined and not node.mined.logged})
@@ -35,25 +42,32 @@ def mined_keys(ontology: Ontology) -> set[Key]:
 
 def unlearned(ontology: Ontology, questions: Collection[str], digests: Collection[str]) -> Ontology:
     """Without what a round or a person wrote from these questions, or a log shows only through SQL of these digests."""
-    thin = _with_parts(ontology, {node.id for node in ontology if _needs_logged(node, digests)})
-    nodes = []
-    for node in ontology:
+    thin = _with_parts(ontology, {node.id for node in ontology if node.mined and _needs_logged(node, digests)})
+    thin_ids = {id for _, id in thin}
+    nodes = dict(ontology.nodes)
+    for node in (node for node in ontology if node.rests_on or node.id in thin_ids):
         rests_on_them = any(id in questions for id in node.rests_on)
         if rests_on_them and node.before_round:
-            nodes.append(with_fields(node, node.before_round | {"rests_on": None, "before_round": None}))
-        elif not rests_on_them and node.key not in thin:
-            nodes.append(node)
-    return Ontology.of(nodes)
+            nodes[node.key] = with_fields(node, node.before_round | {"rests_on": None, "before_round": None})
+        elif rests_on_them or node.key in thin:
+            del nodes[node.key]
+    return Ontology(nodes)
 
 
-def without_dangling_references(nodes: Iterable[Node]) -> Ontology:
-    """Without each node that refers to one that is gone."""
-    ontology = Ontology.of(nodes)
+def without_dangling_references(ontology: Ontology, origin: Ontology) -> Ontology:
+    """Without each node that refers to one that is gone. It was made from `origin`, in which none does."""
+    nodes = dict(ontology.nodes)
+    changed = [node for key, node in nodes.items() if origin.nodes.get(key) is not node]
+    gone = [id for _, id in origin.nodes.keys() - nodes.keys()]
     while True:
-        kept = [node for node in ontology if all(ontology.get(target) for _, target, _ in node.references())]
-        if len(kept) == len(ontology.nodes):
-            return ontology
-        ontology = Ontology.of(kept)
+        referrers = (node for id in gone for node in origin.referrers.get(id, ()))
+        suspects = [nodes[key] for key in {node.key for node in (*changed, *referrers)} if key in nodes]
+        dangling = [node for node in suspects if any(("content", id) not in nodes for _, id, _ in node.references())]
+        if not dangling:
+            return Ontology(nodes)
+        for node in dangling:
+            del nodes[node.key]
+        gone = [node.id for node in dangling]
 
 
 def logged_id(place: str, digest: str) -> str:
