@@ -16,7 +16,7 @@ def test_a_sample_reaches_the_last_rows_and_does_not_move(shop, tmp_path, monkey
     (codes,) = (node for node in ontology(folder) if node.id.endswith("status:codes"))
     assert codes.sampled
     assert "old" in codes.expect.contains
-    assert ("new" in codes.expect.contains) == (shop.engine in ("sqlite", "duckdb", "csv", "postgres"))
+    assert ("new" in codes.expect.contains) == (shop.engine in ("sqlite", "duckdb", "csv", "postgres", "mariadb"))
     assert [join.rpartition(".")[2] for join in joins(folder)] == ["id"]
     assert evo(folder, "probe")["nodes"] == {"added": 0, "changed": 0, "removed": 0}
     assert evo(folder, "check")["findings"] == []

@@ -76,6 +76,8 @@ class MySQL(Engine):
         json=JsonTemplates(
             text="NULLIF(JSON_UNQUOTE(JSON_EXTRACT({0}, '${1}')), 'null')", integer="CAST({0} AS SIGNED)"
         ),
+        # A seed gives the same numbers each time. With no index, each query meets the rows in the same order.
+        sample="{table} t USE INDEX () WHERE RAND(1) * 100 < {percent}",
     )
     views_query = """
         SELECT table_schema, table_name, view_definition FROM information_schema.views
