@@ -43,13 +43,12 @@ def aggregate(part: PartRequest, timeline: Timeline | None) -> Aggregation:
     if part.as_of_conditions and not part.has_read_a_history:
         cause = f"`{part.aggregate.term}` has no time, and {part.table} has no date."
         raise EvoError(cause, "Name the date of a joined table with `time`, or remove the condition on metric_time.")
-    reached = [*(joined.table for joined in rows.joined.values()), *(each.table for each in part.dimensions)]
-    check_shards(compilation, (leaf.aggregate.term for leaf in part.leaves), part.table, reached)
     _refuse_contradictions(part, rows)
     if part.aggregate.metricflow:
         refuse_shared_path(part, rows)
     periods = shift(rows)
     groups = [periods.groups.get(position, group) for position, group in enumerate(groups)]
+    check_shards(part, rows)
     refuse_repeats(compilation, rows)
     rule = balance_rule(part.aggregate)
     if rule and compilation.applied.applies(rule):

@@ -18,7 +18,7 @@ from evo.metrics.dimensions import Dimension
 from evo.metrics.periods import Period
 from evo.metrics.request import finest
 from evo.metrics.rows import RowSet
-from evo.metrics.stored import ask_about
+from evo.metrics.stored import answers_about, ask_about
 from evo.metrics.stored_dates import stored_dates
 from evo.metrics.team_calendar import TeamCalendar, merged
 from evo.ontology.calendar_fields import zone_named_in
@@ -208,10 +208,11 @@ class Clock:
         def ends(rows: RowSet, value: exp.Expr) -> exp.Select:
             return rows.select([call("MIN", self._moment(value)), call("MAX", self._moment(value))])
 
-        ((first, last),) = ask_about(self._compilation, self.dimension, ends)
-        if first is None:
+        found = [row for (row,) in answers_about(self._compilation, self.dimension, ends) if row[0] is not None]
+        if not found:
             return None
-        return _as_moment(first, datetime.datetime.min), _as_moment(last, datetime.datetime.max)
+        earliest = min(_as_moment(first, datetime.datetime.min) for first, _ in found)
+        return earliest, max(_as_moment(last, datetime.datetime.max) for _, last in found)
 
     def _to_local(self, moment: datetime.datetime) -> datetime.datetime:
         if not self._zone or moment.year in (datetime.MINYEAR, datetime.MAXYEAR):

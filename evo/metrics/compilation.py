@@ -1,5 +1,6 @@
 """What the steps of compiling one request share."""
 
+import re
 from collections.abc import Collection
 from copy import copy
 from typing import Any
@@ -11,7 +12,9 @@ from evo.metrics.account import Account
 from evo.metrics.applied import Applied
 from evo.metrics.request import MetricRequest
 from evo.metrics.routes import Router
+from evo.metrics.shard_unions import Family, ShardUnion
 from evo.metrics.team_calendar import TeamCalendar
+from evo.ontology.names import Table
 from evo.sql.build import column_of, named, verbatim
 from evo.sql.dates import SqlDates
 
@@ -26,7 +29,9 @@ class Compilation:
         self.router = Router(self.graph, request.via, insisted)
         self.applied = Applied(self.graph, request.lift)
         self.account = Account()
+        self.families: dict[Table, Family] = {}  # The sharded tables whose shards are read as one, by the main shard.
         self._ctes: dict[str, exp.Expr] = {}
+        self._unions: dict[str, ShardUnion] = {}
         self._answers: dict[str, list[tuple[Any, ...]]] = {}
 
     def aside(self) -> "Compilation":
@@ -52,6 +57,13 @@ class Compilation:
         self._ctes[full] = query
         return full
 
+    def union(self, union: ShardUnion) -> str:
+        """The name of the CTE that holds these shards. It gets its columns from the query that reads it."""
+        known = (name for name, other in self._unions.items() if other == union)
+        name = next(known, f"evo_shards{len(self._unions) + 1}")
+        self._unions[name] = union
+        return name
+
     def with_ctes(self, query: exp.Select) -> exp.Select:
         """The query, with the CTEs that it reads."""
         text = query.sql(self.dialect)
@@ -60,6 +72,9 @@ class Compilation:
             if name in text:
                 text += cte.sql(self.dialect)
                 needed.insert(0, exp.CTE(this=cte.copy(), alias=exp.TableAlias(this=verbatim(name))))
+        for name, union in self._unions.items():
+            if re.search(rf"\b{name}\b", text):
+                needed.insert(0, exp.CTE(this=union.query(text), alias=exp.TableAlias(this=verbatim(name))))
         whole = query.copy()
         if needed:
             whole.set("with_", exp.With(expressions=needed))

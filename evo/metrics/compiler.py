@@ -18,6 +18,7 @@ from evo.metrics.metric_time import asked_times, is_metric_time, time_of
 from evo.metrics.order import order_keys
 from evo.metrics.part_request import PartRequest
 from evo.metrics.request import MetricRequest, Where, coarsest
+from evo.metrics.shards import families_read
 from evo.metrics.stack import Part, Stack
 from evo.metrics.terms import find_term, is_metric, mapped_parts, shared_sources, terms_named
 from evo.metrics.where import compared
@@ -73,6 +74,7 @@ def _compile(served: Served, request: MetricRequest, insisted: Collection[str]) 
     owners = {formula: heading for heading, formula in asked.items()}
     formulas = {formula: reader.read(formula, owners.get(formula, formula)) for formula in computed}
     leaves = list(dict.fromkeys(leaf for formula in formulas.values() for leaf in formula.leaves()))
+    compilation.families = families_read(compilation, (leaf.aggregate for leaf in leaves))
     by = _groups(compilation, leaves, computed)
     compilation.request = replace(request, by=list(by.values()))
     parts = _parts(compilation, leaves)

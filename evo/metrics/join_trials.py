@@ -14,7 +14,7 @@ from evo.wording import count
 
 def refuse_repeats(compilation: Compilation, rows: RowSet) -> None:
     dialect, earlier = compilation.dialect, list[exp.Expr]()
-    source = table_as(rows.table, rows.table.name, dialect)
+    source = rows.source()
     for joined in rows.joined.values():
         try:
             if not rows.may_repeat and not _has_unique_key(compilation, joined):

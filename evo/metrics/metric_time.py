@@ -9,10 +9,12 @@ from evo.metrics.aggregates import Aggregate, balance_rule
 from evo.metrics.compilation import Compilation
 from evo.metrics.dimensions import Dimension, find_dimension, of_column, without_grain
 from evo.metrics.request import METRIC_TIME
+from evo.metrics.shard_unions import SHARD_DATE
 from evo.metrics.stored_dates import holds_dates
 from evo.ontology.names import Table
 from evo.sql.capabilities import capabilities_of
 from evo.sql.datatypes import type_kind
+from evo.sql.write import quote
 from evo.wording import listed
 
 
@@ -76,7 +78,14 @@ def _dates_of(compilation: Compilation, table: Table) -> list[Dimension]:
     typed = [column for column in columns if type_kind(column.type, compilation.dialect) in ("date", "timestamp")]
     if typed and capabilities_of(compilation.dialect).has_date_types:
         return typed
-    return [column for column in columns if holds_dates(compilation, column)]
+    dates = [column for column in columns if holds_dates(compilation, column)]
+    return [shard_date(compilation, table)] if not dates and table in compilation.families else dates
+
+
+def shard_date(compilation: Compilation, table: Table) -> Dimension:
+    """The date in the name of each row's shard."""
+    sql, grain = quote(SHARD_DATE, compilation.dialect), compilation.families[table].grain
+    return Dimension(table.id, table, sql, "DATE", (table.column(SHARD_DATE),), grain)
 
 
 def _named(compilation: Compilation, table: Table) -> Iterator[Dimension]:

@@ -100,7 +100,8 @@ class PartRequest:
 
     def narrow(self, rows: RowSet, restrictions: Iterable[Restriction], required: Iterable[Required]) -> None:
         for restriction in restrictions:
-            rows.require(restriction.sql, restriction.dimension)
+            require = rows.require_period if restriction.is_on_time else rows.require
+            require(restriction.sql, restriction.dimension)
         rows.obey(required)
         rows.obey_far_filters()
 

@@ -14,6 +14,7 @@ from evo.metrics.compilation import Compilation
 from evo.metrics.dimensions import Dimension
 from evo.metrics.own_sql import with_aliases
 from evo.metrics.routes import history_of, many_sides, meets_one, partitions_of, steps, tables_on
+from evo.metrics.shard_unions import SHARD_DATE, ShardUnion, in_batches
 from evo.ontology.names import Table
 from evo.ontology.nodes import Constraint
 from evo.sql.build import all_of, any_of, is_null, query_as, select, table_as, verbatim
@@ -52,7 +53,10 @@ class _SemiJoin(NamedTuple):
 
 
 class RowSet:
-    """The rows of `table` that the metric `owner` is computed on. With `may_repeat`, a join may repeat them."""
+    """The rows of `table` that the metric `owner` is computed on. With `may_repeat`, a join may repeat them.
+
+    Of a sharded table it reads the `shards` given, or else those that its periods need.
+    """
 
     def __init__(
         self,
@@ -63,6 +67,7 @@ class RowSet:
         via: Sequence[str] = (),
         as_of: AsOf | None = None,
         may_repeat: bool = False,
+        shards: ShardUnion | None = None,
     ) -> None:
         self.table, self.owner, self.may_repeat = table, owner, may_repeat
         self._compilation, self._graph, self._dialect = compilation, compilation.graph, compilation.dialect
@@ -75,6 +80,8 @@ class RowSet:
         self._read: set[_JoinIds] = set()  # The tables that SQL has been bound to, since this was last emptied.
         self.own_tests: list[exp.Expr] = []  # Those that read no other table.
         self.obeyed: list[Required] = []
+        self._shards = shards
+        self._periods: list[tuple[RowTest, Dimension]] = []  # The tests of its dates.
 
     def path_to(self, dimension: Dimension) -> JoinPath:
         router = self._compilation.router
@@ -105,6 +112,37 @@ class RowSet:
         """Keeps the rows that pass a test of a dimension. Where they meet several of its rows, one must pass."""
         self._require(test, self.path_to(dimension), dimension.term, ())
 
+    def require_period(self, test: RowTest, date: Dimension) -> None:
+        """As `require`, for a test of a date. It also narrows the shards that are read."""
+        self.require(test, date)
+        if date.table == self.table and not date.path:
+            self._periods.append((test, date))
+
+    def take_periods_of(self, other: "RowSet") -> None:
+        for test, date in other._periods:
+            self.require_period(test, date)
+
+    def shards(self) -> ShardUnion | None:
+        """The shards that have rows in the periods. The data is asked, since a row may be in a later day's shard."""
+        family = self._compilation.families.get(self.table)
+        if self._shards or not family:
+            return self._shards
+        if not self._periods:
+            return ShardUnion(family, tuple(family.shards))
+        needed: set[str] = set()
+        for batch in in_batches(family):
+            rows = RowSet(self._compilation.aside(), self.table, self.owner, via=self._via, shards=batch)
+            rows.take_periods_of(self)
+            starts = rows.select([self._compilation.column(self.table.name, SHARD_DATE)], distinct=True)
+            needed.update(str(start)[:10] for (start,) in self._compilation.ask(starts, len(batch.shards)))
+        chosen = [shard for shard in family.shards if str(shard.start) in needed]
+        return ShardUnion(family, tuple(chosen or family.shards[-1:]))  # With no rows, one still gives the columns.
+
+    def source(self) -> exp.Expr:
+        if union := self.shards():
+            return self._compilation.named(verbatim(self._compilation.union(union)), self.table.name)
+        return table_as(self.table, self.table.name, self._dialect)
+
     def obey(self, required: Iterable[Required]) -> None:
         """Applies these required filters, unless they are lifted."""
         for rule, table in self._kept(required):
@@ -133,7 +171,7 @@ class RowSet:
     def select(self, outputs: Sequence[exp.Expr], groups: int = 0, distinct: bool = False) -> exp.Select:
         joins = [joined.sql(self._dialect) for joined in self.joined.values()]
         joins += [self._semi_join_sql(self._aliases[key], join) for key, join in self._semi_joins.items()]
-        source, joins = table_as(self.table, self.table.name, self._dialect), joins + self._further_joins
+        source, joins = self.source(), joins + self._further_joins
         return select(outputs, source, joins=joins, tests=list(self._tests.values()), groups=groups, distinct=distinct)
 
     def _kept(self, required: Iterable[Required]) -> list[Required]:

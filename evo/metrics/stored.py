@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from decimal import Decimal
 from functools import reduce
 from typing import Any
@@ -13,6 +13,7 @@ from evo.errors import EvoError, QueryError
 from evo.metrics.compilation import Compilation
 from evo.metrics.dimensions import Dimension
 from evo.metrics.rows import RowSet
+from evo.metrics.shard_unions import SHARD_DATE, in_batches
 from evo.sql.build import call, is_not_null, text, verbatim
 from evo.sql.capabilities import capabilities_of
 from evo.sql.datatypes import TypeKind, type_kind
@@ -36,10 +37,25 @@ def ask_about(
     compilation: Compilation, dimension: Dimension, query_of: Callable[[RowSet, exp.Expr], exp.Select], most: int = 1
 ) -> list[tuple[Any, ...]]:
     """The answer to a question about a dimension's values in all of its table, apart from NULL."""
-    rows = RowSet(compilation.aside(), dimension.table, dimension.term)
-    value = rows.aggregated(dimension.sql, dimension.term)
-    rows.add_test(is_not_null(value))
-    return compilation.ask(query_of(rows, value), most)
+    found: list[tuple[Any, ...]] = []
+    for answer in answers_about(compilation, dimension, query_of, most):
+        found += [row for row in answer if row not in found]
+        if len(found) >= most:
+            break
+    return found[:most]
+
+
+def answers_about(
+    compilation: Compilation, dimension: Dimension, query_of: Callable[[RowSet, exp.Expr], exp.Select], most: int = 1
+) -> Iterator[list[tuple[Any, ...]]]:
+    """As `ask_about`, with an answer for each batch of the table's shards, or one if it has none."""
+    family = compilation.families.get(dimension.table)
+    stored = [each.name for each in dimension.columns if each.table == dimension.table and each.name != SHARD_DATE]
+    for shards in in_batches(family, stored) if family else [None]:
+        rows = RowSet(compilation.aside(), dimension.table, dimension.term, shards=shards)
+        value = rows.aggregated(dimension.sql, dimension.term)
+        rows.add_test(is_not_null(value))
+        yield compilation.ask(query_of(rows, value), most)
 
 
 def sample_of(compilation: Compilation, dimension: Dimension) -> list[Any]:

@@ -45,6 +45,10 @@ class Restriction:
     def keeps_null(self) -> bool:
         return self.where.op == "=" and None in self.where.values
 
+    @property
+    def is_on_time(self) -> bool:
+        return bool(self._times)
+
     @cached_property
     def clock(self) -> Clock:
         return Clock(self._compilation, self.dimension, self._metricflow)

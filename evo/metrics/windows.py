@@ -58,7 +58,7 @@ class Timeline:
             refuse_unlike(part, rows, self._shifts, self._grain, self._allowed)
         self._refuse_unclear()
         read = self._days_read
-        rows.require(lambda bind: clock.within(bind(part.time.sql), [read] if self._shown else []), part.time)
+        rows.require_period(lambda bind: clock.within(bind(part.time.sql), [read] if self._shown else []), part.time)
         if not self.grains and not self.daily:
             return PeriodColumns({})
         day = rows.value(part.time)

@@ -31,7 +31,7 @@ def test_one_term_stands_for_all_and_browse_gives_the_shards_of_a_date(tmp_path)
     assert "On 2024-03-03: no shard." in run(folder, "browse", "events on 3 March 2024").out
     for old in ("db.events_20240229.kind", "events_20240229.kind"):
         assert evo(folder, "resolve", old)["nodes"][0]["id"] == "db.events_20240305.kind"
-    assert "only one of 4 shards" in run(folder, "metric", "amount").err
+    assert evo(folder, "metric", "amount")["rows"] == [[200]]
     assert evo(folder, "check")["findings"] == []
     assert after(folder, shards(20240306))["nodes"] == {"added": 0, "changed": 1, "removed": 0}
 
