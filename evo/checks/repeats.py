@@ -86,7 +86,19 @@ def has_several_rows(query: CheckedQuery, select: Select, input: Input, keys: Se
     if key and set(key) <= {*keys, *held_to_one_value(select).difference(_grouped(select))}:
         return False
     own = tuple(Condition(test.tree) for test in select.conditions if test.depends_on == {input})
+    if input.stacked and not own:
+        return any(_repeats_in_branch(query, branch, keys) for branch in input.stacked) or None
     return repeats(query, Select((input,), own, ()), keys)
+
+
+def _repeats_in_branch(query: CheckedQuery, branch: Select, keys: Sequence[Ref]) -> bool:
+    """Whether one SELECT of a UNION ALL, such as that of one shard, plainly gives a value of these columns twice."""
+    merges = branch.groups or branch.aggregates or branch.distinct or branch.having or branch.limit
+    if merges or branch.is_partly_read or len(branch.inputs) != 1:
+        return False
+    (input,) = branch.inputs
+    refs = [stored_ref(input, key.stored) for key in keys if key.stored and key.stored.table == input.table]
+    return len(refs) == len(keys) > 0 and bool(repeats(query, Select((input,), branch.conditions, ()), refs))
 
 
 def repeats(query: CheckedQuery, select: Select, keys: Sequence[Ref]) -> bool | None:

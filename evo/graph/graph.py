@@ -10,6 +10,7 @@ from evo.graph.known_names import known_names
 from evo.graph.paths import Edge, connect
 from evo.graph.remembered import remembered
 from evo.graph.sharded import Sharded
+from evo.graph.sharing import Sharing
 from evo.ontology.names import Column, Role, Table, part_id
 from evo.ontology.nodes import FORMULA_PART, Constraint, Evidence, Field, Mapping, Node, Relation, RelationType, Term
 from evo.ontology.ontology import Ontology
@@ -38,12 +39,13 @@ class Graph:
         self._types = ontology.active(RelationType)
         self._usages: dict[str, Usage] = {}
         self.sharded = Sharded(ontology.active(Mapping).values())
+        self._sharing = Sharing(ontology, self.sharded)
         self.dialect = cache(sources.dialect)
         self._catalogs: dict[str, Catalog] = {}
         self._tables: dict[Table, Table] = {}
         hidden = self._hidden()
         self.held_back = held_back(ontology, hidden)
-        self.terms = self._served(Term, hidden | self.held_back.keys())
+        self.terms = self._sharing.terms(self._served(Term, hidden | self.held_back.keys()))
         self.evidence = self._served(Evidence, hidden)
         self.examples = {id: node for id, node in self.evidence.items() if node.kind == "example"}
         self.mappings = {id: m for id, m in self._served(Mapping, hidden).items() if m.term in self.terms}
@@ -53,7 +55,7 @@ class Graph:
         }
         self.constraints = {
             id: c
-            for id, c in self._served(Constraint, hidden).items()
+            for id, c in self._sharing.rules(self._served(Constraint, hidden)).items()
             if not c.applies_to or any(target in self.terms or target in self.mappings for target in c.applies_to)
         }
         self._constraints_on = _group(self.constraints.values(), lambda constraint: constraint.applies_to)
@@ -271,7 +273,7 @@ class Graph:
 
     @cached_property
     def edges(self) -> list[Edge]:
-        return [edge for relation in self.relations.values() if (edge := self.edge(relation))]
+        return [edge for relation in self._sharing.joins(self.relations.values()) if (edge := self.edge(relation))]
 
     def edge(self, relation: Relation) -> Edge | None:
         """A join, with the conditions that it needs beyond its columns."""
@@ -317,7 +319,8 @@ class Graph:
         return [
             (rule, table)
             for rule, own, others in self.join_conditions
-            if own == table and other in others and names.issuperset(map(str.lower, rule.columns))
+            if self.sharded.main_of(own) == self.sharded.main_of(table)
+            if other in others and names.issuperset(map(str.lower, rule.columns))
         ]
 
     @cached_property

@@ -246,7 +246,8 @@ class _Writer:
                 others = " or ".join(map(self._name, graph.tables_of(rule.joined_to)))
                 words += f" Join {self._name(table)} to {others} with"
             elif rule.filter and table:
-                words += f" Always filter {self._name(table)}"
+                shards = graph.sharded.families.get(graph.sharded.main_of(table))
+                words += f" Always filter {f'each shard of {shards.pattern}' if shards else self._name(table)}"
             elif rule.when:
                 words += f" For {', '.join(rule.when)} queries."
         parts = (RulePart(sql, table),) if sql else ()

@@ -1,10 +1,16 @@
 """The tables that one term stands for, because they are shards."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterable
+from functools import cache
+from urllib.parse import unquote
 
-from evo.ontology.names import Table
+from evo.ontology.names import Role, Table, make_id, part_id
 from evo.ontology.nodes import Mapping, Shards
-from evo.ontology.shards import names_of
+from evo.ontology.shards import Pattern, dated, names_of
+
+_NAME_IN_ID = re.compile(r"[^.:]+")
 
 
 class Sharded:
@@ -17,6 +23,46 @@ class Sharded:
         mapped = {mapping.place for mapping in mappings} if self.families else set()
         # The shards that have no term of their own, each with the one whose term stands for it.
         self.folded = {shard: main for shard, main in self.mains.items() if shard not in mapped}
+        whole = (m for m in mappings if m.id.endswith(Role.TABLE) and m.id == part_id(m.term, Role.TABLE))
+        self._probed = {mapping.place for mapping in whole} if self.families else set()
+        self._by_pattern: dict[str, list[Table]] = defaultdict(list)
+        for main, shards in self.families.items():
+            self._by_pattern[shards.pattern.lower()].append(main)
+        # For each schema that has shards, how the ids of its tables start.
+        self._schemas = {main.id.removesuffix(make_id(main.name)): main for main in self.families}
+        self.main_of = cache(self._main_of)
+
+    def _main_of(self, table: Table) -> Table:
+        """The table whose term stands for this one. One that a probe has left out of a family stands for itself."""
+        if table in self.mains or table in self._probed or not self.families:
+            return self.mains.get(table, table)
+        return self.family_of(table) or table
+
+    def family_of(self, named: Table) -> Table | None:
+        """The main shard of the one family that a name fits, with or without its schema.
+
+        The shard may have been dropped, or be newer than the last probe. The name may be a wildcard: `events_2024*`.
+        """
+        if is_wildcard(named):
+            start = named.name.lower().removesuffix("*")
+            mains = [main for main, shards in self.families.items() if _is_start_of(start, shards)]
+        else:
+            found = dated(named.name)
+            mains = self._by_pattern.get(str(found[0]).lower(), []) if found else []
+        fitting = [main for main in mains if _is_beside(named, main)]
+        if len(fitting) != 1:
+            return None
+        table = fitting[0]._replace(name=named.name)
+        return fitting[0] if table in self.mains or table not in self._probed else None
+
+    def main_id(self, id: str) -> str:
+        """The id that a node of a shard has, or would have, in the main shard. Any other id stays as it is."""
+        for start, neighbour in self._schemas.items():
+            if id.startswith(start) and (name := _NAME_IN_ID.match(id, len(start))):
+                table = neighbour._replace(name=unquote(name[0].replace("-", " ")))
+                if (main := self.main_of(table)) != table:
+                    return main.id + id[name.end() :]
+        return id
 
     def current(self, name: str) -> str:
         """An id, a table's name or `table.column`, with a folded shard or a pattern replaced by the main shard."""
@@ -27,3 +73,20 @@ class Sharded:
                 if name[: len(old)].casefold() == old.casefold() and name[len(old) : len(old) + 1] in ("", ".", ":"):
                     return new + name[len(old) :]
         return name
+
+
+def is_wildcard(table: Table) -> bool:
+    """Whether a name means every table that starts so, as `events_*` does on BigQuery."""
+    return table.name.endswith("*")
+
+
+def _is_start_of(start: str, shards: Shards) -> bool:
+    """Whether it is what comes before the date in the shards' names, with or without the start of a date."""
+    before = Pattern.parse(shards.pattern).before.lower().rstrip("_-")
+    return re.fullmatch(rf"{re.escape(before)}[\d_q-]*", start) is not None
+
+
+def _is_beside(named: Table, main: Table) -> bool:
+    """Whether a name may be of this table's schema. What either leaves out agrees with anything."""
+    pairs = ((named.schema, main.schema), (named.catalog, main.catalog))
+    return named.source == main.source and all(not a or not b or a.lower() == b.lower() for a, b in pairs)

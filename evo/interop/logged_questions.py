@@ -8,6 +8,7 @@ from sqlglot import exp
 
 from evo.agents.backbone import Adviser
 from evo.errors import QueryError
+from evo.graph.families import by_family
 from evo.graph.graph import Graph
 from evo.interop.query_log import LoggedQuery, read_log, statement_of
 from evo.privacy.leaks import Privacy
@@ -52,7 +53,7 @@ def draft_questions(
     """
     sources = workspace.sources(revision.config)
     file = trajectories.location(workspace, "live") / "logged-questions.yaml"
-    graph, privacy = Graph(revision.ontology, sources), Privacy(revision, sources)
+    graph, privacy = by_family(Graph(revision.ontology, sources)), Privacy(revision, sources)
     raw = file.read_bytes() if file.exists() else _HEADER
     asked = [*revision.questions, *read_questions(raw, file, sources)]
     known, usable = {squeeze(question.sql) for question in asked}, 0

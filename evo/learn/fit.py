@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache
 
 from evo.evidence.admit import Admitted, admit
+from evo.graph.families import by_family
 from evo.graph.graph import Graph
 from evo.learn.corpus import Corpus
 from evo.learn.known import Known
@@ -38,7 +39,7 @@ class Learner:
     def rules(self, ontology: Ontology, lock: Lock) -> Iterator[tuple[str, MinedRule]]:
         """Each rule with its source, unless somebody else has written it already."""
         earlier = mined_keys(ontology)
-        graph = Graph(without(ontology, earlier) if earlier else ontology, self.sources)
+        graph = by_family(Graph(without(ontology, earlier) if earlier else ontology, self.sources))
         library, known = Library(graph, self.sources), Known(graph, lock)
         passages = frozenset(mapping.id for mapping in graph.mappings.values() if mapping.document)
         by_source: dict[str, list[Evidence]] = defaultdict(list)

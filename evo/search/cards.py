@@ -100,7 +100,8 @@ def _shows(graph: Graph, source: str, sql: str, table: Table | None) -> list[str
 
 
 def _keys(graph: Graph, rule: HouseRule) -> list[str]:
-    return [f"{rule.source} {analyze_expression(p.sql, p.table, graph.catalog(rule.source)).key}" for p in rule.parts]
+    parts = rule.parts if rule.source else ()  # A rule has no source once its table is dropped.
+    return [f"{rule.source} {analyze_expression(p.sql, p.table, graph.catalog(rule.source)).key}" for p in parts]
 
 
 def _meanings(graph: Graph, rules: list[HouseRule], terms: Iterable[str]) -> list[int]:

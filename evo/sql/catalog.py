@@ -68,6 +68,10 @@ class Catalog:
         fitting = [table for table in fitting if table.schema in preferred_schemas] or fitting
         return fitting[0] if len(fitting) == 1 else None
 
+    def stored(self, table: Table, name: str) -> Table:
+        """The table to read, where `name` was resolved to `table`. They differ where one table stands for several."""
+        return table
+
     def column(self, table: Table, name: str) -> Column | None:
         """The column that SQL means by this name. The exact spelling wins over one in another case."""
         names = self.columns.get(table, ())

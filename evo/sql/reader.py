@@ -123,7 +123,9 @@ class _Reader:
         if isinstance(node, exp.SetOperation):
             branches = [self._unfolded(self._query(side, scope, role), role) for side in (node.left, node.right)]
             kind = node.key if node.args.get("distinct") else f"{node.key} all"
-            return Derived(f"{kind}({branches[0].key}; {branches[1].key})", branches=branches)
+            selects = (each for side in branches for each in (side.select, *side.stacked) if each)
+            stacked = tuple(selects) if kind == "union all" and not node.args.get("limit") else ()
+            return Derived(f"{kind}({branches[0].key}; {branches[1].key})", branches=branches, stacked=stacked)
         return self._select(node, scope, role) if isinstance(node, exp.Select) else Derived(canonical.key(node))
 
     def _unfolded(self, relation: Derived, role: Role) -> Derived:
@@ -212,7 +214,7 @@ class _Reader:
             scope.sources.append(FromItem(alias, relation=relation))
         elif relation:
             relation = self._unfolded(relation, "table")
-            input = Input(f"({relation.key})", only_filters=only_filters, select=relation.select)
+            input = Input(f"({relation.key})", None, only_filters, relation.select, relation.stacked)
             scope.inputs.append(input)
             scope.sources.append(FromItem(alias, input, relation))
         else:
@@ -228,7 +230,9 @@ class _Reader:
         table = table_of(node, self._catalog)
         if not table and node.name.lower() not in scope.ctes:
             self._unknown_tables.append(as_written(node.this))
-        return Input(canonical.table_key(str(table or node.name.lower())), table, only_filters)
+        stored = self._catalog.stored(table, as_written(node.this)) if table else None
+        key = canonical.table_key(str(table or node.name.lower()))
+        return Input(key, table, only_filters, shard=stored if stored != table else None)
 
     def _cte(self, cte: exp.CTE, scope: NameScope) -> Derived | None:
         """What a CTE gives, or None where it refers to itself.

@@ -25,6 +25,12 @@ class Input:
     table: Table | None = None  # None for a subquery, a table function, or a table that the catalog lacks.
     only_filters: bool = False  # A semi join or an anti join, which never repeats a row.
     select: "Select | None" = field(default=None, repr=False)  # That of a subquery, unless it is a union.
+    stacked: tuple["Select", ...] = field(default=(), repr=False)  # Those of a subquery that is a UNION ALL.
+    shard: Table | None = None  # The table that is read, where `table` only stands for it.
+
+    @property
+    def stored(self) -> Table | None:
+        return self.shard or self.table
 
 
 @dataclass(frozen=True)

@@ -67,8 +67,8 @@ class _Writer:
         for input in inputs:
             if input.only_filters or not (input.table or input.select):
                 raise _UnwritableError
-            if input.table:
-                rows = f"{quote_table(input.table, self._dialect)} {self._alias(input)}"
+            if input.stored:
+                rows = f"{quote_table(input.stored, self._dialect)} {self._alias(input)}"
             elif input.select:
                 rows = f"({self.select(input.select, self._needed.get(input, {}))}) {self._alias(input)}"
             if input is inputs[0]:

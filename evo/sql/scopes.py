@@ -18,6 +18,7 @@ class Derived:
     branches: list["Derived"] = field(default_factory=list)  # Of a union.
     rows: Select | None = None  # Set if it only hands on rows, and so is folded into its reader.
     select: Select | None = None  # Set if it is not folded, and is no union.
+    stacked: tuple[Select, ...] = ()  # The SELECTs whose rows a UNION ALL gives in full.
 
 
 @dataclass

@@ -109,7 +109,7 @@ def _has_times(query: CheckedQuery, subject: exp.Expr, column: Column, day: exp.
     """
 
     def finds(of: Column, *tests: exp.Expr) -> bool | None:
-        input = Input(str(of.table), of.table)
+        input = Input(str(of.table), of.table, shard=query.as_read(of).table)
         own = column_node(Ref(input, of.name, of.name, (of,)))
         trees = (test.transform(lambda node: own.copy() if _stands_for_rows(node) else node) for test in tests)
         return query.finds_rows(Select((input,), tuple(map(Condition, trees)), ()))

@@ -15,10 +15,11 @@ _KEPT_UP = {"snap", "snapshot"}  # Such a table looks like a copy, and is how th
 
 
 def deprecated_table(query: CheckedQuery) -> Iterator[SqlWarning]:
-    graph = query.graph
+    graph = query.served.graph  # One shard may be deprecated while the others are not.
     settled = {*graph.wrong_tables, *(right for _, right in graph.wrong_tables.values())}
-    for table in query.analysis.tables:
-        if table in settled or not (term := graph.table_terms.get(table)):
+    for family, input, _ in query.analysis.reads:
+        table = input.shard or family
+        if table in settled or not (term := graph.table_terms.get(table) or graph.table_terms.get(family)):
             continue
         copy = graph.relations.get(part_id(term.id, "copy"))
         main = next(iter(graph.tables_of([copy.to])), None) if copy else None

@@ -42,7 +42,7 @@ def _of_sum(query: CheckedQuery, select: Select, call: exp.Expr) -> Iterator[Sql
     # The average of a difference, such as a delay, is meant for each joined row.
     terms = _terms(query, call.this) if isinstance(call, exp.Sum) else [_inputs(call.this)]
     if found := next(filter(None, (_repeat(query, select, inputs) for inputs in terms)), None):
-        rows, names = _described(found)
+        rows, names = _described(query, found)
         message = (
             f"{clip(written(call, query.dialect), 120)} counts a value once for each matching row of {rows}, "
             f"which has several rows per {names}. Aggregate {rows} by {names} before joining it, or test "
@@ -58,9 +58,10 @@ def _of_count(query: CheckedQuery, select: Select, call: exp.Expr) -> Iterator[S
     if _counts_for_one_row(select, key) or not (found := _repeat(query, select, frozenset([key.input]))):
         return
     if repeats(query, select, [key]) is not False:
-        rows, names = _described(found)
+        table = query.as_read(key.stored).table
+        rows, names = _described(query, found)
         message = (
-            f"{clip(written(call, query.dialect), 120)} counts a row of {key.stored.table} once for each matching "
+            f"{clip(written(call, query.dialect), 120)} counts a row of {table} once for each matching "
             f"row of {rows}, which has several rows per {names}. To count each once, write "
             f"COUNT(DISTINCT {key.name}). To count the joined rows, write COUNT(*)."
         )
@@ -76,8 +77,8 @@ def _counts_for_one_row(select: Select, key: Ref) -> bool:
     return is_named or not held.isdisjoint(equal)
 
 
-def _described(found: Repeat) -> tuple[str, str]:
-    table = found.input.table or f"the subquery of {found.keys[0].origins[0].table}"
+def _described(query: CheckedQuery, found: Repeat) -> tuple[str, str]:
+    table = found.input.stored or f"the subquery of {query.as_read(found.keys[0].origins[0]).table}"
     return str(table), ", ".join(key.name for key in found.keys)
 
 

@@ -21,7 +21,8 @@ def join_condition(query: CheckedQuery) -> Iterator[SqlWarning]:
                 parts = analyze_filter(rule.filter, table, query.catalog)
                 if lacking := [part for part in parts if not _is_met(query, select, input, part)]:
                     sql = " AND ".join(written(part.tree, query.dialect) for part in lacking)
-                    yield SqlWarning(f"{reason(rule)} Add this to the join of {table} and {other}: {sql}", rule.id)
+                    ends = f"{input.stored} and {query.stored(other)[0]}"
+                    yield SqlWarning(f"{reason(rule)} Add this to the join of {ends}: {sql}", rule.id)
 
 
 def _is_met(query: CheckedQuery, select: Select, input: Input, part: Condition) -> bool:

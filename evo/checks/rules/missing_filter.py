@@ -14,14 +14,17 @@ from evo.sql.analysis import Select
 from evo.sql.reader import analyze_expression, analyze_filter
 from evo.sql.references import Input, value_refs
 from evo.sql.stance import Stance, only_looks_up, stance
+from evo.wording import listed
 
+MAX_SHARDS = 3  # That a warning names.
 Missing = tuple[str, Constraint, Table]  # What requires the filter, the rule, and the table that it tests.
 
 
 def missing_filter(query: CheckedQuery) -> Iterator[SqlWarning]:
     missing = [*_of_tables(query), *_of_metrics(query)]
     for owner, rule, table in missing:
-        add = f"Add this filter on {table}" if table in query.analysis.tables else f"Join {table} and add this filter"
+        read = listed(map(str, query.stored(table)), MAX_SHARDS)
+        add = f"Add this filter on {read}" if table in query.analysis.tables else f"Join {table} and add this filter"
         fix = f"{add}, unless the question asks otherwise: {rule.filter}"
         yield SqlWarning(f"{reason(rule, f'`{owner}` requires a filter.')} {fix}", rule.id)
     yield from _of_reached_tables(query, {rule.id for _, rule, _ in missing})
@@ -31,7 +34,7 @@ def _of_tables(query: CheckedQuery) -> Iterator[Missing]:
     for table, input, select in query.analysis.reads:
         for rule, tested in query.graph.table_filters(table):
             if _is_left_out(query, select, input, rule, tested):
-                yield str(table), rule, tested
+                yield str(query.stored(table)[0]), rule, tested
 
 
 def _of_reached_tables(query: CheckedQuery, told: set[str]) -> Iterator[SqlWarning]:

@@ -32,7 +32,7 @@ def not_additive(query: CheckedQuery) -> Iterator[SqlWarning]:
             for added in values:
                 for across, rule in _forbidden(query, added.column, {each.column for each in values}).items():
                     if not _is_meant(query, call, added, across, rule) and _crosses(query, call, added, across, rule):
-                        cause = f"It adds {added.column} across {across.name}. {clip(rule.statement)}"
+                        cause = f"It adds {query.as_read(added.column)} across {across.name}. {clip(rule.statement)}"
                         yield SqlWarning(f"{cause} {_fix(query, across, rule)}{draft_note(rule)}", rule.id)
 
 
@@ -195,7 +195,7 @@ def _is_a_long_period(tree: exp.Expr) -> bool:
 
 
 def _fix(query: CheckedQuery, across: Column, rule: Constraint) -> str:
-    name, table = quote(across.name, query.dialect), quote_table(across.table, query.dialect)
+    name, table = quote(across.name, query.dialect), quote_table(query.as_read(across).table, query.dialect)
     if _is_currency(across, rule):
         return f"Group by {name}, keep to one value of it, or convert each amount first."
     if not rule.take:

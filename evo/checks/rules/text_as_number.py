@@ -11,7 +11,7 @@ from evo.sql.build import verbatim
 from evo.sql.datatypes import type_kind
 from evo.sql.references import stored_of, value_nodes
 from evo.sql.shapes import MAX_SHAPES, NUMBER_SHAPE, shape_of
-from evo.sql.write import qualified, quote_table, ref
+from evo.sql.write import qualified, ref
 from evo.wording import listed
 
 
@@ -34,7 +34,7 @@ def text_as_number(query: CheckedQuery) -> Iterator[SqlWarning]:
             # Numbers of one width sort as text does.
             if len({shape.partition(".")[0] for shape in numbers}) > 1 and not are_codes:
                 message = f"{column} keeps numbers as text, which sorts '9' after '10'."
-                fix = f"Write CAST({qualified(column, query.dialect)} AS DECIMAL(38, 10))."
+                fix = f"Write CAST({qualified(query.as_read(column), query.dialect)} AS DECIMAL(38, 10))."
                 yield SqlWarning(f"{message} {fix}", query.graph.column_terms[column].id)
 
 
@@ -73,7 +73,7 @@ def _shapes(query: CheckedQuery, column: Column) -> tuple[list[str], list[str]]:
         return [], []
     name = ref(column.name, dialect)
     shape = shape_of(verbatim(name)).sql(dialect)
-    sql = f"SELECT DISTINCT {shape} FROM {quote_table(column.table, dialect)} t WHERE {name} IS NOT NULL"
+    sql = f"SELECT DISTINCT {shape} FROM {query.rows_of(column)} WHERE {name} IS NOT NULL"
     answer = query.ask(f"{sql} LIMIT {MAX_SHAPES}", MAX_SHAPES)
     shapes = sorted(str(shape) for (shape,) in answer.rows) if answer and len(answer.rows) < MAX_SHAPES else []
     numbers = [shape for shape in shapes if NUMBER_SHAPE.fullmatch(shape)]

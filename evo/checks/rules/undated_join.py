@@ -107,14 +107,14 @@ def _is_looked_up(query: CheckedQuery, select: Select, input: Input, theirs: lis
 
 
 def _fault(query: CheckedQuery, select: Select, input: Input, other: Input, keys: list[Ref], dated: Dated) -> str:
-    table, dates = input.table, " and ".join(date.name for date in dated.dates)
+    table, dates = input.stored, " and ".join(date.name for date in dated.dates)
     if not is_chosen_by(query, select, input, dated.dates):
         has_several = has_several_rows(query, select, input, keys)
         if has_several or (has_several is None and dated.is_stated):
             names = ", ".join(key.name for key in keys)
             return f"{table} has several rows per {names}, told apart by {dates}, and the join takes them all."
     elif len(dated.dates) == 2 and select.aggregates and _is_matched_loosely(query, select, input, other, dated):
-        return f"The join on {dates} lets a row of {other.table} meet several versions in {table}."
+        return f"The join on {dates} lets a row of {other.stored} meet several versions in {table}."
     elif len(dated.dates) == 2 and _drops_current_versions(query, select, input, dated.dates[1]):
         return f"{dated.dates[1]} is NULL while a version holds, so the join leaves out every current one."
     return ""

@@ -15,7 +15,7 @@ from evo.sql.analysis import Select, equalities
 from evo.sql.capabilities import capabilities_of
 from evo.sql.datatypes import type_kind
 from evo.sql.references import stored_of
-from evo.sql.write import literal, qualified, quote, quote_table
+from evo.sql.write import literal, qualified, quote
 
 MAX_LITERALS = 30
 MAX_CANDIDATES = 20_000
@@ -38,7 +38,8 @@ def unknown_value(query: CheckedQuery) -> Iterator[SqlWarning]:
         for test in tests:
             if _may_be_misspelt(query, test):
                 column, form, value = test
-                message = f"No row has {form.format(column)} = {clip(literal(value, query.dialect), 120)}. "
+                tested = form.format(query.as_read(column))
+                message = f"No row has {tested} = {clip(literal(value, query.dialect), 120)}. "
                 yield SqlWarning(message + _advice(query, column, value), query.graph.column_terms[column].id)
 
 
@@ -53,7 +54,8 @@ def _taken_for_text(query: CheckedQuery) -> Iterator[SqlWarning]:
             continue
         names = {table.column(name): name for table in unknown.tables or () for name in live.columns[table]}
         close = process.extractOne(unknown.name, names, scorer=fuzz.ratio, processor=str.casefold, score_cutoff=70)
-        if close and (term := query.graph.column_terms.get(close[2])):
+        column = query.graph.sharded.main_of(close[2].table).column(close[2].name) if close else None
+        if close and column and (term := query.graph.column_terms.get(column)):
             cause = f'No column is called "{clip(unknown.name, 120)}", so it was read as text.'
             yield SqlWarning(f"{cause} The nearest is {qualified(close[2], query.dialect)}.", term.id)
 
@@ -123,14 +125,14 @@ def _may_be_misspelt(query: CheckedQuery, test: Equality) -> bool:
 
 
 def _no_row_passes(query: CheckedQuery, test: Equality) -> bool:
-    name, rows = _column_and_table(test.column, query.dialect)
+    name, rows = _column_and_table(query, test.column)
     where = f"{test.form.format(name)} = {literal(test.value, query.dialect)}"
     answer = query.ask(f"SELECT 1 FROM {rows} WHERE {where} LIMIT 1")
     return answer is not None and not answer.rows
 
 
-def _column_and_table(column: Column, dialect: str) -> tuple[str, str]:
-    return f"t.{quote(column.name, dialect)}", f"{quote_table(column.table, dialect)} t"
+def _column_and_table(query: CheckedQuery, column: Column) -> tuple[str, str]:
+    return f"t.{quote(column.name, query.dialect)}", query.rows_of(column)
 
 
 def _proven(query: CheckedQuery, select: Select) -> set[int]:
@@ -152,7 +154,7 @@ def _required_values(served: Served) -> set[tuple[Column, str]]:
 
 def _advice(query: CheckedQuery, column: Column, value: Any) -> str:
     """The column's stored values that are nearest to this one, and all of them if they are few."""
-    name, rows = _column_and_table(column, query.dialect)
+    name, rows = _column_and_table(query, column)
     listing = f"SELECT DISTINCT {name} FROM {rows} WHERE {name} IS NOT NULL"
     answers = [query.ask(f"{listing} LIMIT {MAX_CANDIDATES + 1}", MAX_CANDIDATES)]
     if answers[0] and answers[0].truncated:

@@ -8,9 +8,10 @@ from evo.sql.write import quote_table
 
 
 def wrong_table(query: CheckedQuery) -> Iterator[SqlWarning]:
-    for table in query.analysis.tables:
-        if table in query.graph.wrong_tables:
-            rule, right = query.graph.wrong_tables[table]
+    for main, input, _ in query.analysis.reads:
+        table = input.shard or main  # A rule may prefer one shard to another.
+        if found := query.served.graph.wrong_tables.get(table) or query.graph.wrong_tables.get(main):
+            rule, right = found
             fix = (
                 f"Read {quote_table(right, query.dialect)} in place of {table}, unless the question asks for that copy."
             )

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 from pathlib import Path
 
+from evo.graph.families import by_family
 from evo.interop.collector import Collector
 from evo.interop.lookup import Refusal
 from evo.interop.query_log import read_log
@@ -31,7 +32,8 @@ def read(path: Path, collector: Collector) -> None:
     reads: Counter[Table] = Counter()
     columns: dict[Table, Counter[str]] = defaultdict(Counter)
     total, built = 0, 0
-    for query in read_log(path, collector.lookup.catalogs):
+    graph = by_family(collector.graph)
+    for query in read_log(path, {source: graph.catalog(source) for source in collector.lookup.catalogs}):
         if query.refusal:
             collector.refuse(f"query at {query.place}", query.refusal)
             continue
@@ -47,9 +49,9 @@ def read(path: Path, collector: Collector) -> None:
     if built:
         collector.notes.append(f"Statements that build or test tables, and so teach only joins: {built:,}.")
 
-    library, known = Library(collector.graph, collector.sources), Known(collector.graph, collector.lock)
+    library, known = Library(graph, collector.sources), Known(graph, collector.lock)
     for source in sorted({*logs, *builds}):
-        corpus = Corpus(source, logs[source].queries(), collector.graph, Measures(collector.sources[source]))
+        corpus = Corpus(source, logs[source].queries(), graph, Measures(collector.sources[source]))
         drafts = 0
         for rule in sorted(_rules(corpus, builds[source].queries(), library), key=lambda rule: -rule.support.follow):
             with collector.item(f"{rule.kind} first shown at {rule.support.following[0].id.rpartition(' #')[0]}"):
