@@ -24,8 +24,8 @@ JOINED = "SELECT SUM(charge) FROM stays s JOIN {} v ON s.stay_id = v.stay_id"
 
 
 def vitals(month, per_stay=2):
-    rows = [(n // per_stay + 1, 60 + n, n % 2 + 1, ["awake", f"state{month}"][n % 2]) for n in range(20)]
-    return table(f"vitals_2025_0{month}", "stay_id INTEGER, rate INTEGER, bed INTEGER, state TEXT", rows)
+    rows = [(n // per_stay + 1, 60 + n, n % 2 + 1, ["awake", f"state{month}"][n % 2], month) for n in range(20)]
+    return table(f"vitals_2025_0{month}", "stay_id INTEGER, rate INTEGER, bed INTEGER, state TEXT, lot INTEGER", rows)
 
 
 def hospital(path):
@@ -83,5 +83,7 @@ def test_what_was_written_on_a_shard_holds_once_the_term_has_moved(tmp_path, cha
     assert "Always filter each shard of vitals_{YYYY_MM}: rate > 70" in brief
     assert "vitals_2025_04.bed = wards.slot" in brief
     assert evo(folder, "resolve", "db.vitals_2025_04.rate")["nodes"][0]["aliases"] == ["bpm"]
+    shards = 4 if "ADD" in change else 3
+    assert evo(folder, "metric", "rate")["rows"] == [[shards * sum(range(71, 80))]]
     if "ADD" in change:
         assert evo(folder, "metric", "pulse")["rows"] == [[72 + 74 + 76 + 78]]
