@@ -36,6 +36,8 @@ def passed_over(graph: Graph) -> dict[Table, Table]:
 
 def preferred(graph: Graph, terms: list[str], near: Table | None = None) -> list[str]:
     """Of terms with one name, those that no other replaces. From an early layer, those of its own schema come first."""
+    # A dropped shard keeps, with no mapping, the terms that a person wrote about.
+    terms = [id for id in terms if graph.mappings_of(id) or graph.sharded.main_id(id) == id] or terms
     curated, tables = curated_forms(graph), {id: graph.tables_of([id]) for id in terms}
     if near in curated:
         beside = [id for id in terms if any(table.parts[:-1] == near.parts[:-1] for table in tables[id])]
