@@ -80,7 +80,10 @@ class Evolution:
     def open(self, label: str | None = None) -> Branch:
         """Open the backbone's branch, and rebase it on the user's if need be. `label` opens another branch instead."""
         workspace, backbone = self.evaluator.models.workspace, label or self.evaluator.backbone.name
-        return open_branch(workspace, backbone, str(self.head.commit), self._regate, self._tell)
+        branch = open_branch(workspace, backbone, str(self.head.commit), self._regate, self._tell)
+        if branch.tip == self.head.commit:
+            branch.revision = self.head  # It has the same files, and has read them already.
+        return branch
 
     def rounds(self, branch: Branch, count: int) -> Iterator[Record]:
         """Run up to `count` rounds, and yield each record once it is committed. Ends early if no patch is new."""
@@ -239,7 +242,7 @@ class Evolution:
 
 def _worth_gating(case: Case, patch: Patch, layer: Layer) -> Admitted | None:
     try:
-        return case.vet(patch, layer)
+        return case.vet(patch, layer) if patch else None
     except (UnreachableError, PausedError):
         raise
     except EvoError:

@@ -46,4 +46,4 @@ def _require_evolvable(revision: Revision) -> None:
     if not _probed(revision):
         raise EvoError("There is no ontology to evolve yet.", "Run `evo probe`.")
     require_questions(len(revision.questions))
-    revision.require_valid()
+    _ = revision.ontology  # Raises if it is broken.

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from evo.graph.held_back import held_back
 from evo.graph.known_names import known_names
+from evo.graph.mapped_columns import MappedColumns, as_known, mapped_columns
 from evo.graph.paths import Edge, connect
-from evo.graph.remembered import remembered
 from evo.graph.sharded import Sharded
 from evo.graph.sharing import Sharing
 from evo.ontology.names import Column, Role, Table, part_id
@@ -107,7 +107,7 @@ class Graph:
 
     def _table(self, named: Table) -> Table:
         if named not in self._tables:
-            self._tables[named] = _spelt(self.catalog(named.source), named)
+            self._tables[named] = as_known(named, self.catalog(named.source))
         return self._tables[named]
 
     def links_of(self, term: str) -> list[RelatedTerm]:
@@ -202,31 +202,21 @@ class Graph:
         return next((evidence.expect.codes for evidence in own), ())
 
     def _column_mappings(self, column: Column) -> list[Mapping]:
-        return self._mappings_by_column.get(column, [])
+        return self.columns.by_column.get(column, [])
 
     @cached_property
-    def _mappings_by_column(self) -> dict[Column, list[Mapping]]:
-        groups: dict[Column, list[Mapping]] = {}
-        for id, column in self.mapped_columns.items():
-            groups.setdefault(column, []).append(self.mappings[id])
-        return groups
-
-    @cached_property
-    def mapped_columns(self) -> dict[str, Column]:
-        """By its id, the column of each mapping that has one."""
+    def columns(self) -> MappedColumns:
         mappings = [mapping for mapping in self.mappings.values() if mapping.column and mapping.table]
-        return _columns_of(mappings, {source: self.catalog(source) for source in {m.source for m in mappings}})
+        return mapped_columns(mappings, {source: self.catalog(source) for source in {m.source for m in mappings}})
 
-    @cached_property
     def bare_columns(self) -> dict[str, Column]:
-        """The terms that are one column and take nothing more, as most are."""
-        takes_more = {*self._links, *self._constraints_on, *self.formulas}
-        return {
-            term: self.mapped_columns[own[0].id]
-            for term, own in self._mappings_of.items()
-            if len(own) == 1 and own[0].id in self.mapped_columns
-            if term not in takes_more and own[0].id not in takes_more
-        }
+        """The terms that are one column and take nothing more, as most are. This spares `columns_of` for each."""
+        ruled = (self.mappings[id].term if id in self.mappings else id for id in self._constraints_on)
+        mapped_twice = (term for term, own in self._mappings_of.items() if len(own) > 1)
+        bare = dict(self.columns.by_term)
+        for term in (*ruled, *mapped_twice, *self._links, *self.formulas):
+            bare.pop(term, None)
+        return bare
 
     def extra_fields(self, node: Node) -> dict[str, Any]:
         """The fields that the schema layer adds to a node, written or computed."""
@@ -242,7 +232,7 @@ class Graph:
     @cached_property
     def column_terms(self) -> dict[Column, Term]:
         """The term that stands for each column. Where several do, the probe's."""
-        ids = _term_of_each([*self.mapped_columns.values()], [self.mappings[id].term for id in self.mapped_columns])
+        ids = self.columns.terms
         return dict(zip(ids, map(self.terms.__getitem__, ids.values())))
 
     @cached_property
@@ -402,26 +392,6 @@ class Graph:
             ):
                 hidden |= {node.id, getattr(node, "term", node.id)}
         return hidden
-
-
-@remembered
-def _columns_of(mappings: list[Mapping], catalogs: dict[str, Catalog]) -> dict[str, Column]:
-    table_of = cache(lambda source, *names: _spelt(catalogs[source], Table(source, *names)))
-    columns = {}
-    for mapping in mappings:
-        table = table_of(mapping.source, mapping.table, mapping.schema, mapping.catalog)
-        columns[mapping.id] = catalogs[mapping.source].column(table, mapping.column) or table.column(mapping.column)
-    return columns
-
-
-def _spelt(catalog: Catalog, table: Table) -> Table:
-    return catalog.table(table.name, table.schema, table.catalog) or table
-
-
-@remembered
-def _term_of_each(columns: list[Column], terms: list[str]) -> dict[Column, str]:
-    """From the column and the term of each mapping. Where a column has several terms, the probe's is taken."""
-    return dict(sorted(zip(columns, terms), key=lambda pair: pair[0].id == pair[1]))
 
 
 def _spellings(place: Table | Column) -> tuple[str, str]:

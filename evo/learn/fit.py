@@ -68,6 +68,8 @@ def fit(revision: Revision, learner: Learner, allowed: Callable[[Edit], bool] = 
     """The patch that brings a revision in line with its workload. A query that does not run is left out, and told."""
 
     def admitted(parent: Revision, patch: Patch) -> Admitted:
+        if not patch:
+            return Admitted(patch, parent, [])
         measured = [edit.node.id for edit in patch if is_a_quote(edit.node)]
         return admit(parent, Patch(tuple(filter(allowed, patch))), "round", learner.sources, measured=measured)
 

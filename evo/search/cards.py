@@ -106,11 +106,9 @@ def _keys(graph: Graph, rule: HouseRule) -> list[str]:
 
 def _meanings(graph: Graph, rules: list[HouseRule], terms: Iterable[str]) -> list[int]:
     """For each term, a number for its SQL or its column. It is 0 for a term with neither, such as a passage."""
-    meanings: dict[str, Column | str] = {}
-    for id, column in reversed(graph.mapped_columns.items()):
-        meanings[graph.mappings[id].term] = column
+    meanings: dict[str, Column | str] = dict(graph.columns.by_term)
     meanings |= {rule.node.id: ascii(sorted(_keys(graph, rule)) or rule.sql) for rule in rules}
-    meanings |= {term.id: column for column, term in graph.column_terms.items()}
+    meanings |= {term: column for column, term in graph.columns.terms.items()}
     numbers: dict[Column | str | None, int] = {None: 0}
     return [numbers.setdefault(meanings.get(term), len(numbers)) for term in terms]
 

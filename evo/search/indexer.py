@@ -12,6 +12,7 @@ from evo.errors import EvoError
 from evo.graph.describe import computed_codes
 from evo.graph.graph import Graph
 from evo.graph.layers import curated_forms, telling_words
+from evo.graph.mapped_columns import MappedColumns
 from evo.graph.paths import Edge
 from evo.graph.remembered import remembered
 from evo.graph.served import Served
@@ -40,9 +41,10 @@ def build(served: Served) -> tuple[Index, bool]:
     term_at, source_at = _positions(graph.terms), _positions(served.config.sources)
     dialects = {name: graph.dialect(name) for name in source_at}
     keys = {column for edge in graph.edges for pair in edge.pairs for column in pair}
-    reach = {id: _reach(graph, id) for id in graph.terms if id not in graph.bare_columns}
+    bare = graph.bare_columns()
+    reach = {id: _reach(graph, id) for id in graph.terms if id not in bare}
     table_at, column_at, quoted = _layout(
-        keys.union(graph.bare_columns.values(), *(each.columns for each in reach.values())),
+        keys.union(bare.values(), *(each.columns for each in reach.values())),
         {table for each in reach.values() for table in each.tables},
         dialects,
     )
@@ -58,7 +60,7 @@ def build(served: Served) -> tuple[Index, bool]:
             tables_of.append(sorted({table_at[table] for table in (*own, *(column.table for column in needed))}))
             term_source.append(source_at[own[0].source] if own else NONE)
         else:
-            at = column_at[graph.bare_columns[id]]
+            at = column_at[bare[id]]
             needs.append([at])
             tables_of.append([column_table[at]])
             term_source.append(table_source[column_table[at]])
@@ -70,8 +72,8 @@ def build(served: Served) -> tuple[Index, bool]:
     for table, term in graph.table_terms.items():
         term_table[term_at[term.id]] = table_at[table]
         stored_as[term_at[term.id]] = names.table_labels[table_at[reach[term.id].tables[0]]]
-    for column, term in graph.column_terms.items():
-        at = term_at[term.id]
+    for column, id in graph.columns.terms.items():
+        at = term_at[id]
         if columns[needs[at][0]] == column:
             term_column[at], stored_as[at] = needs[at][0], names.column_labels[needs[at][0]]
     labels, label_term, label_is_alias = _labels(graph, terms, stored_as)
@@ -86,7 +88,7 @@ def build(served: Served) -> tuple[Index, bool]:
     rarity = _rarity(label_postings, label_term, among(np.arange(len(terms)), list(stored_as), len(terms)))
     label_rarity = np.repeat(rarity[:-1], np.diff(label_postings.texts.starts))
 
-    types, codes = _types(graph, column_at), _codes(graph, column_at)
+    types, codes = _types(graph.columns, column_at), _codes(graph, column_at)
     column_dialects = [dialects[column.table.source] for column in columns]
     kinds = np.array(list(map(type_kind, types, column_dialects)), str)
     identifying = [column_at[column] for column in (*keys, *_grains(graph)) if column in column_at]
@@ -233,10 +235,10 @@ def _rarity(labels: Postings, label_term: Array, is_stored: Array) -> Array:
     return np.maximum(idf(holding, int(is_stored.sum())), 0.1)
 
 
-def _types(graph: Graph, column_at: dict[Column, int]) -> list[str]:
+@remembered
+def _types(mapped: MappedColumns, column_at: dict[Column, int]) -> list[str]:
     types = [""] * len(column_at)
-    for id, column in graph.mapped_columns.items():
-        mapping = graph.mappings[id]
+    for mapping, column in mapped.pairs:
         # A mapping that spells the column in its own way is a person's, and the probe's knows the type better.
         if mapping.type and column.name == mapping.column and column.table == mapping.place:
             types[column_at[column]] = mapping.type
@@ -245,8 +247,8 @@ def _types(graph: Graph, column_at: dict[Column, int]) -> list[str]:
 
 def _codes(graph: Graph, column_at: dict[Column, int]) -> list[Sequence[Any]]:
     codes: list[Sequence[Any]] = [()] * len(column_at)
-    for id, column in graph.mapped_columns.items():
-        if graph.mappings[id].evidence:
+    for mapping, column in graph.columns.pairs:
+        if mapping.evidence:
             codes[column_at[column]] = shown_codes(graph.codes_of(column))
     return codes
 

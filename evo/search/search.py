@@ -1,7 +1,9 @@
 """From a question to a brief of the tables, joins, values, rules and verified queries that it needs."""
 
+from contextlib import suppress
 from dataclasses import replace
 
+from evo.errors import EvoError
 from evo.graph.served import Served
 from evo.ontology.nodes import Evidence
 from evo.ontology.weights import WEIGHTS
@@ -30,6 +32,14 @@ def prepare(served: Served) -> None:
     stored_values(served)
     if served.config.embeddings:
         served.cached(TermVectors)
+
+
+def warm(served: Served) -> None:
+    """Fill the caches under .evo/, so that a server need not. A model that cannot be loaded is for browse to report."""
+    index_of(served)
+    if served.config.embeddings:
+        with suppress(EvoError):
+            served.cached(TermVectors)
 
 
 def stored_values(served: Served) -> Values:

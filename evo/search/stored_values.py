@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from evo.errors import EvoError, QueryError
+from evo.ontology import nodes
 from evo.ontology.names import Column, Table
 from evo.text.words import joined, stem_of, words
 from evo.workspace.config import Config
@@ -68,8 +69,10 @@ def rebuild(workspace: Workspace, revision: Revision, tables: Collection[Table] 
         store.build(time.monotonic() + revision.config.sources[store.name].probe_seconds, kept)
     for path in {*workspace.cache("values").glob("[!.]*")} - {store.path for store in stores}:
         path.unlink(missing_ok=True)  # It may hold a column that has since been hidden.
-    for path in workspace.cache("index").glob("[!.]*"):
-        path.unlink(missing_ok=True)  # It holds the words of documents, which change without the ontology.
+    # An index holds the words of documents, which change without the ontology.
+    if tables is None or any(mapping.document for mapping in revision.ontology.all(nodes.Mapping).values()):
+        for path in workspace.cache("index").glob("[!.]*"):
+            path.unlink(missing_ok=True)
 
 
 class Values:

@@ -4,6 +4,7 @@ from evo.ontology.names import Table
 from evo.sql.catalog import Catalog, closest_tables
 from evo.text import identifiers
 from evo.text.english import SYNONYMS
+from evo.text.identifiers import may_mark_a_key, may_name_a_key
 from evo.text.words import split, words
 
 
@@ -53,3 +54,8 @@ def test_a_catalog_is_strict_for_sql_and_loose_for_people():
     assert closest_tables([live, staged], "fireclaims", "MARTS") == [live]
     assert catalog.column(live, "Numero police") is None
     assert catalog.similar_columns(live, "Numero police") == [live.column("numéro_police")]
+
+
+@pytest.mark.parametrize("name", ["customer id", "custkey", "link to customer", "cid", "ref 2", "order numbers"])
+def test_a_name_that_may_be_a_key_has_a_word_that_marks_it(name):
+    assert may_name_a_key(name) and any(map(may_mark_a_key, name.split()))

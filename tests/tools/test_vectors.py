@@ -5,6 +5,8 @@ import shutil
 import pytest
 from support import evo, probed, run, write
 
+from evo.graph.served import Served
+from evo.search.search import warm
 from evo.search.sentence_model import SentenceModel
 from evo.workspace.workspace import Workspace
 
@@ -30,12 +32,20 @@ def test_a_folder_with_no_model_is_an_error_that_names_the_files(tmp_path):
     assert done.code == 2 and "evo.yaml" in done.err and "onnx/model.onnx" in done.err
 
 
+def test_warming_leaves_a_missing_model_for_browse_to_report(tmp_path):
+    folder = with_model(probed(tmp_path, SCRIPT), "./nowhere")
+    warm(Served.at(Workspace(folder)))
+    assert run(folder, "browse", "doctors").code == 2
+
+
 @pytest.mark.services
 def test_a_word_finds_a_table_that_is_called_otherwise(tmp_path):
     folder = probed(tmp_path, SCRIPT)
     assert "vessels" not in tables(folder, "List our sailboats")
     assert "evo init --trust" in run(with_model(folder, MODEL), "browse", "sailboats").err
     evo(folder, "init", "--trust")
+    warm(Served.at(Workspace(folder)))
+    assert list(folder.glob(".evo/vectors/*.npz"))
     assert tables(folder, "List our sailboats")[0] == "vessels"
 
 
