@@ -117,9 +117,11 @@ class Node:
     def references(self) -> Iterator[Reference]:
         for name, families in self.refers.items():
             value = getattr(self, name)
-            targets = (value,) if isinstance(value, str) else value
-            for target in targets:
-                yield name.rstrip("_"), target, families
+            if isinstance(value, str):
+                yield name.rstrip("_"), value, families
+            elif value:
+                for target in value:
+                    yield name, target, families
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -144,8 +146,8 @@ class Term(Node):
 
     def references(self) -> Iterator[Reference]:
         yield from super().references()
-        for part in FORMULA_PART.findall(self.formula):
-            yield "formula", part, ("terms",)
+        if self.formula:
+            yield from (("formula", part, ("terms",)) for part in FORMULA_PART.findall(self.formula))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -32,6 +32,10 @@ class Ontology:
 
     def all(self, family: type[N]) -> dict[str, N]:
         """One family by id, in id order, with the defaults that the workspace does not replace."""
+        if family not in self._families:
+            found = {node.id: node for node in DEFAULTS if type(node) is family and node.key not in self.nodes}
+            found |= {node.id: node for node in self.nodes.values() if type(node) is family}
+            self._families[family] = {id: found[id] for id in sorted(found)}
         return self._families[family]  # type: ignore[return-value]
 
     def active(self, family: type[N]) -> dict[str, N]:
@@ -52,8 +56,4 @@ class Ontology:
 
     @cached_property
     def _families(self) -> dict[type, dict[str, Node]]:
-        families: dict[type, dict[str, Node]] = defaultdict(dict)
-        nodes = {node.key: node for node in DEFAULTS} | self.nodes
-        for key in sorted(nodes):
-            families[type(nodes[key])][key[1]] = nodes[key]
-        return families
+        return {}

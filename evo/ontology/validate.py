@@ -1,7 +1,7 @@
 """The schema layer, enforced: one rule a function."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
@@ -49,19 +49,32 @@ class Problem(NamedTuple):
     fix: str
 
 
-def problems(ontology: Ontology, sources: Collection[str]) -> Iterator[Problem]:
-    for node in ontology:
+def problems(ontology: Ontology, sources: Collection[str], since: Ontology | None = None) -> Iterator[Problem]:
+    """`since` is an ontology that has none. A node that is as it was there is not looked at again by itself."""
+    nodes = _changed(ontology, since) if since else ontology.nodes.values()
+    for node in nodes:
         source = getattr(node, "source", "")
         if source and source not in sources:
             fix = f"{suggest(source, sources)} Or add it with `evo init`."
             yield Problem(node, "source", f"`{node.id}` names the source `{source}`, which evo.yaml lacks.", fix)
-    for rule in _RULES:
+    for node_rule in (_declared_fields, _references, _completeness, _shards):
+        yield from node_rule(ontology, nodes)
+    for rule in (_relations, _cycles, _fields_of_a_kind, _calendars, _tool_layer):
         yield from rule(ontology)
 
 
-def _declared_fields(ontology: Ontology) -> Iterator[Problem]:
+def _changed(ontology: Ontology, since: Ontology) -> Collection[Node]:
+    """The nodes that are new or changed, or all if a change may have broken others."""
+    nodes, earlier = ontology.nodes, since.nodes
+    changed = [node for key, node in nodes.items() if earlier.get(key) is not node]
+    is_same_family = all(type(earlier.get(node.key, node)) is type(node) for node in changed)
+    has_same_schema = not any(node.layer == "schema" for node in changed)
+    return changed if earlier.keys() <= nodes.keys() and is_same_family and has_same_schema else nodes.values()
+
+
+def _declared_fields(ontology: Ontology, nodes: Iterable[Node]) -> Iterator[Problem]:
     declared = ontology.active(Field)
-    for node in (node for node in ontology if node.extra):
+    for node in (node for node in nodes if node.extra):
         allowed = {name: field for name, field in declared.items() if node.family in field.of}
         for name, value in node.extra.items():
             if name not in allowed:
@@ -72,8 +85,8 @@ def _declared_fields(ontology: Ontology) -> Iterator[Problem]:
                 yield Problem(node, name, cause, "Correct the value, or the type in ontology/schema/.")
 
 
-def _references(ontology: Ontology) -> Iterator[Problem]:
-    for node in ontology:
+def _references(ontology: Ontology, nodes: Iterable[Node]) -> Iterator[Problem]:
+    for node in nodes:
         for name, target, families in node.references():
             found = ontology.get(target)
             if found is None or found.family not in families:
@@ -105,7 +118,7 @@ def _cycles(ontology: Ontology) -> Iterator[Problem]:
         if node.type in acyclic and node.status != "rejected":
             graphs.setdefault(node.type, {})[node.from_, node.to] = node
     for term in ontology.all(Term).values():
-        for part in FORMULA_PART.findall(term.formula):
+        for part in FORMULA_PART.findall(term.formula) if term.formula else ():
             graphs.setdefault("formula", {})[term.id, part] = term
     for name, edges in graphs.items():
         sorter: TopologicalSorter[str] = TopologicalSorter()
@@ -119,8 +132,8 @@ def _cycles(ontology: Ontology) -> Iterator[Problem]:
             yield Problem(last, "id", f"There is a {name} cycle: {' -> '.join(cycle)}.", "Remove one of its links.")
 
 
-def _completeness(ontology: Ontology) -> Iterator[Problem]:
-    for node in ontology:
+def _completeness(ontology: Ontology, nodes: Iterable[Node]) -> Iterator[Problem]:
+    for node in nodes:
         lacks = ""
         match node:
             case Node(id=""):
@@ -170,9 +183,9 @@ def _calendars(ontology: Ontology) -> Iterator[Problem]:
                 yield Problem(rule, "calendar", f"In the calendar of `{rule.id}`, {cause}", fix)
 
 
-def _shards(ontology: Ontology) -> Iterator[Problem]:
-    for mapping in ontology.all(Mapping).values():
-        if not mapping.shards:
+def _shards(ontology: Ontology, nodes: Iterable[Node]) -> Iterator[Problem]:
+    for mapping in nodes:
+        if not isinstance(mapping, Mapping) or not mapping.shards:
             continue
         try:
             is_readable = bool(names_of(mapping.shards))
@@ -201,16 +214,3 @@ def _tool_layer(ontology: Ontology) -> Iterator[Problem]:
         if query.id in _RESERVED or not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,47}", query.id):
             fix = "Use up to 48 letters, digits and underscores, and no built-in tool's name."
             yield Problem(query, "id", f"`{query.id}` cannot name a tool.", fix)
-
-
-_RULES: tuple[Callable[[Ontology], Iterator[Problem]], ...] = (
-    _declared_fields,
-    _references,
-    _relations,
-    _cycles,
-    _completeness,
-    _fields_of_a_kind,
-    _calendars,
-    _shards,
-    _tool_layer,
-)

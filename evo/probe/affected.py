@@ -34,8 +34,8 @@ def naming(
         if is_target(profile, column) and (column.name in profile.key or may_name_a_key(column.name))
     )
     for profile in unchanged:
-        columns = (c for c in profile.columns.values() if could_join(c) and (has_new_key or may_name_a_key(c.name)))
-        if any(targets.by_name(profile, column) for column in columns):
+        names = profile.columns if has_new_key else last.tables[profile.table.id].pointers
+        if any(targets.by_name(profile, column) for name in names if could_join(column := profile.columns[name])):
             yield profile.table
 
 

@@ -14,6 +14,7 @@ from evo.probe.targets import is_target
 from evo.sources.cells import plain
 from evo.sources.profile import ColumnProfile, TableProfile, empty_profile
 from evo.sources.protocol import TableInfo
+from evo.text.identifiers import may_name_a_key
 from evo.workspace.disk import replacing
 from evo.workspace.lockfile import lock_path
 from evo.workspace.revision import Revision
@@ -28,6 +29,7 @@ class SeenTable:
     mark: str  # Of its columns, its rows, and the settings under which they were read.
     rows: int
     key: list[str]
+    pointers: list[str]  # The columns that are named as if they held keys.
     # The profiles that bear on other tables: of the columns that a join may end in, and of those with personal text.
     columns: dict[str, dict[str, Any]]
 
@@ -38,7 +40,7 @@ class SeenTable:
             for name, column in profile.columns.items()
             if is_target(profile, column) or name in versioned_key or (column.personal and not column.numeric)
         }
-        return cls(mark, profile.rows, list(profile.key), kept)
+        return cls(mark, profile.rows, list(profile.key), list(filter(may_name_a_key, profile.columns)), kept)
 
     def profile(self, info: TableInfo, dialect: str) -> TableProfile:
         profile = empty_profile(info, dialect)
@@ -109,7 +111,7 @@ def _subjects(revision: Revision, known: dict[str, tuple[str, list[str]]]) -> di
             node = revision.ontology.nodes[key]
             ids[path].update([node.id], (target for _, target, _ in node.references()))
     files = {path: (digest, _tables(ids[path])) if path in changed else known[path] for path, digest in digests.items()}
-    deleted = sorted(id for layer, id in revision.lock.stamps if (layer, id) not in revision.homes)
+    deleted = sorted(id for _, id in set(revision.lock.stamps).difference(revision.homes))
     return files | {lock_path("content"): (_hash(json.dumps(deleted).encode()), _tables(deleted))}
 
 

@@ -59,7 +59,6 @@ def survey(
     before, infos = revision.ontology, {info.table: info for info in source.tables()}
     result = Survey(source.name, list(infos), [table for table in infos if is_chosen(only, table)])
     result.passages = not only and not any(info.documents for info in infos.values())
-    _note_what_is_gone(result, infos, before, only)
     sharded = _fold_shards(source, revision, infos, result)
     reading = Reading(source, revision, infos, sharded, report)
     reading.read(result.chosen, last)
@@ -67,6 +66,7 @@ def survey(
     kinship, mains = reading.kinship, reading.kinship.mains
     result.probed, result.unchanged = [*read, *reading.documents], list(reading.unchanged)
     result.warnings += reading.warnings
+    _note_what_is_gone(result, infos, before, only)
     for table in reading.documents:
         result.files += document_nodes(source, infos[table])
         result.passages = True
@@ -142,9 +142,12 @@ def _add_concepts(source: Source, revision: Revision, copies: Collection[Table],
         return
     homes_of_copies = {(source.name, *table.parts) for table in copies}
     probed = [node for home, nodes in result.files if home not in homes_of_copies for node in nodes]
-    # The unchanged tables keep their concepts, and only show which phrases could mean several things.
+    found = list(concept_nodes(source, Ontology.of(probed), questions))
     unchanged = set(result.unchanged).difference(copies)
-    for concept, nodes in concept_nodes(source, Ontology.of([*_named_in(revision, unchanged), *probed]), questions):
+    if unchanged and not all(revision.ontology.get(concept.id) for concept, _ in found):
+        # The phrase for a new concept may mean something in another table too.
+        found = list(concept_nodes(source, Ontology.of([*_named_in(revision, unchanged), *probed]), questions))
+    for concept, nodes in found:
         if concept.table not in unchanged:
             result.files.append((("concepts", f"{source.name} {concept.name}"), nodes))
 
@@ -152,7 +155,7 @@ def _add_concepts(source: Source, revision: Revision, copies: Collection[Table],
 def _named_in(revision: Revision, tables: Collection[Table]) -> Iterator[Node]:
     """The terms, mappings and code lists of these tables and their columns."""
     ontology = revision.ontology
-    for mapping in ontology.all(Mapping).values() if tables else ():
+    for mapping in ontology.all(Mapping).values():
         if not mapping.expression and root_id(mapping.id) == mapping.term and mapping.place in tables:
             ids = mapping.term, part_id(mapping.term, Role.CODES), part_id(mapping.term, Role.NUMBERS_AS_TEXT)
             yield mapping
@@ -160,8 +163,12 @@ def _named_in(revision: Revision, tables: Collection[Table]) -> Iterator[Node]:
 
 
 def _note_what_is_gone(result: Survey, infos: dict[Table, TableInfo], before: Ontology, only: Sequence[str]) -> None:
-    columns = {table.column(column.name) for table, info in infos.items() for column in info.columns}
+    unchanged = {(table.name, table.schema, table.catalog) for table in result.unchanged}
+    others = (infos[table] for table in infos.keys() - set(result.unchanged))
+    columns = {info.table.column(column.name) for info in others for column in info.columns}
     for mapping in before.all(Mapping).values():
+        if (mapping.table, mapping.schema, mapping.catalog) in unchanged:
+            continue
         table, column = mapping.place, mapping.place.column(mapping.column)
         if mapping.source != result.source or mapping.term not in (table.id, column.id) or not is_chosen(only, table):
             continue

@@ -22,8 +22,8 @@ def fingerprint(source: Source, info: TableInfo) -> str:
     batches = (", ".join(names[start : start + BATCH]) for start in range(0, len(names), BATCH))
     sums = ", ".join(f"SUM({row_hash.format(batch)})" for batch in batches)
     try:
-        counted = f"SELECT COUNT(*) FROM (SELECT 1 AS x FROM {table} LIMIT {limit + 1}) t"
-        ((rows,),) = source.query(counted, is_own=True).rows
-        return "" if rows > limit else f"{rows} {source.query(f'SELECT {sums} FROM {table} t', is_own=True).rows}"
+        if source.query(f"SELECT 1 FROM {table} t LIMIT 1 OFFSET {limit}", is_own=True).rows:
+            return ""
+        return str(source.query(f"SELECT COUNT(*), {sums} FROM {table} t", is_own=True).rows)
     except QueryError:
         return ""

@@ -37,6 +37,7 @@ class Revision:
     # Shared between related revisions, so that only the files that differ are read again.
     parsed: Parsed = field(default_factory=dict, repr=False)
     cache: Callable[[], NodeCache] | None = field(default=None, repr=False)
+    patched_from: Ontology | None = field(default=None, repr=False)  # It was valid, with the same settings.
 
     @cached_property
     def config(self) -> Config:
@@ -73,7 +74,7 @@ class Revision:
         if errors:
             yield from errors
             return
-        for problem in problems(ontology, self.config.sources):
+        for problem in problems(ontology, self.config.sources, self.patched_from):
             location = self.locations[problem.node.key]
             yield EvoError(problem.cause, problem.fix, file=location.file, line=location.line_of(problem.field))
 
@@ -103,7 +104,8 @@ class Revision:
 
     def with_files(self, changes: FileChanges) -> "Revision":
         merged = self.files | changes
-        return replace(self, files={path: raw for path, raw in merged.items() if raw is not None}, commit=None)
+        files = {path: raw for path, raw in merged.items() if raw is not None}
+        return Revision(files, parsed=self.parsed, cache=self.cache)
 
     def changes_to(self, other: "Revision") -> FileChanges:
         paths = sorted(self.files | other.files)
@@ -119,7 +121,7 @@ class Revision:
         stamped = self.lock.stamped(patch, writer)
         for layer in patch.layers:
             changes[lock_path(layer)] = self._lock_files.rewritten(layer, stamped, homes)
-        return self.with_files(changes)
+        return replace(self.with_files(changes), patched_from=self.ontology)
 
     def _ontology_files(self) -> list[str]:
         return sorted(path for path in self.files if path.startswith("ontology/") and path.lower().endswith(YAML))
