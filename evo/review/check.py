@@ -11,7 +11,7 @@ from evo.review import lint
 from evo.review.diff import ontology_of
 from evo.review.drift import drift
 from evo.review.findings import SEVERITIES, Finding
-from evo.review.metric_checks import metric_findings
+from evo.review.metric_checks import metric_findings, with_short_limit
 from evo.workspace.config import CONFIG
 from evo.workspace.ledger import records
 from evo.workspace.revision import Revision
@@ -33,7 +33,8 @@ def _check(workspace: Workspace, revision: Revision, since: Revision | None, dat
     findings = list(_load_faults(revision))
     if not findings:
         sources = workspace.sources(revision.config)
-        graph = Graph(revision.ontology, sources)
+        served = Served(workspace, revision, with_short_limit(revision.config))
+        graph = served.graph if served.graph.ontology is revision.ontology else Graph(revision.ontology, sources)
         touched = _touched(since, revision, graph) if since else None
         nodes = [node for node in revision.ontology if touched is None or node.key in touched]
         relied_on = [node for node in nodes if in_force(node, graph)]
@@ -42,7 +43,6 @@ def _check(workspace: Workspace, revision: Revision, since: Revision | None, dat
             broken = {finding.node for finding in findings if finding.rule == "sql"}
             runnable = [node for node in relied_on if node.id not in broken]
             findings += drift(revision, graph, sources, runnable, whole=touched is None)
-        served = Served(workspace, revision, revision.config)
         earlier = None if touched is None else since
         findings += list(metric_findings(served, nodes, earlier, findings, data=data))
     return sorted(findings, key=lambda f: (SEVERITIES.index(f.severity), f.file or "", f.line or 0, f.message))

@@ -21,10 +21,16 @@ from evo.review.metric_answers import Answer, answers, mappings_behind, parts_of
 from evo.review.result_difference import result_difference
 from evo.sources.protocol import QueryTimeoutError
 from evo.wording import count, listed
+from evo.workspace.config import Config
 from evo.workspace.revision import Revision
 
 QUERY_SECONDS = 5
 STAGE_SECONDS = 30  # For compiling, and again for comparing results.
+
+
+def with_short_limit(config: Config) -> Config:
+    """The settings under which metrics are tried."""
+    return replace(config, limits=replace(config.limits, seconds=min(config.limits.seconds, QUERY_SECONDS)))
 
 
 def metric_findings(
@@ -34,8 +40,6 @@ def metric_findings(
 
     A metric that an error in `found` affects is left out, since its cause is known.
     """
-    limits = replace(served.config.limits, seconds=min(served.config.limits.seconds, QUERY_SECONDS))
-    served = replace(served, config=replace(served.config, limits=limits), _cache={})
     graph, errors = served.graph, [finding for finding in found if finding.severity == "error"]
     failed = {id for finding in errors for id in (finding.node, *finding.affects)}
     failed |= {graph.mappings[id].term for id in graph.mappings.keys() & failed}
