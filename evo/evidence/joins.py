@@ -81,6 +81,11 @@ def measure_join(
     return [join_relation(best, cardinality), join_evidence(source, best)]
 
 
+def key_query(table: Table, columns: Sequence[str], dialect: str) -> str:
+    """The query of the evidence that these columns are a table's key."""
+    return f"SELECT {', '.join(ref(name, dialect) for name in columns)} FROM {quote_table(table, dialect)} t"
+
+
 def has_repeats(source: Source, table: Table, columns: Sequence[str]) -> bool:
     """Whether two rows have the same values in these columns. Rows with a NULL in one of them are left out."""
     names = [ref(name, source.dialect) for name in columns]

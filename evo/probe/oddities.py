@@ -68,6 +68,8 @@ def remark_nodes(source: Source, profile: TableProfile, joined: Collection[str])
 def date_spans(source: Source, profile: TableProfile, nodes: Iterable[Node]) -> Iterator[tuple[str, str]]:
     """For each of these remarks that says when a column's dates start, its id, and the first and the last day."""
     observed = {node.id: node.observed for node in nodes if isinstance(node, Evidence)}
+    if not any(id.endswith(f":{Role.RANGE}.seen") for id in observed):
+        return
     for column in profile.columns.values():
         id = part_id(column.column.id, Role.RANGE)
         if isinstance(ends := observed.get(f"{id}.seen"), dict):

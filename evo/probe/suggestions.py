@@ -40,8 +40,8 @@ def _undecided(rules: list[Constraint], revision: Revision) -> Iterator[Constrai
 def _decided(profile: TableProfile, ontology: Ontology) -> Iterator[Constraint]:
     """The earlier suggestions that are no drafts any more. They stay as they were read, whatever the data now shows."""
     for column in profile.columns.values():
-        own = (rule for rule in _settled_on(column.column.id, ontology) if rule.id.startswith(f"{column.column.id}:"))
-        yield from own
+        id = column.column.id
+        yield from (rule for rule in _settled_on(id, ontology) if rule.id.startswith(f"{id}:"))
 
 
 def _settled_on(term: str, ontology: Ontology) -> list[Constraint]:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from evo.evidence import make
+from evo.evidence.joins import key_query
 from evo.ontology.names import Role, part_id
 from evo.ontology.nodes import Constraint, Evidence, Mapping, Node, Term
 from evo.ontology.ontology import Ontology
@@ -56,8 +57,7 @@ def table_nodes(
             columns=profile.key,
             evidence=(unique,),
         )
-        query = f"SELECT {', '.join(ref(name, dialect) for name in profile.key)} FROM {rows}"
-        yield make.unique(unique, table.source, query)
+        yield make.unique(unique, table.source, key_query(table, profile.key, dialect))
     for name, column in profile.columns.items():
         id = column.column.id
         codes = None

@@ -46,6 +46,7 @@ _ROLES = (
     (SYNONYM, vocabulary("customer client buyer"), ("user",)),
     *((SYNONYM, frozenset(group), group) for group in SYNONYMS),
 )
+_SUGGESTIVE = _SELF_REFERENCES.union(_BOSSES, *(roles for _, roles, _ in _ROLES))
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,6 +151,8 @@ class Targets:
         def keys_of(tables: Iterable[str]) -> list[Target]:
             return [target for name in sorted(tables) for target in self._find(table, "table", name) if target.is_key]
 
+        if _SUGGESTIVE.isdisjoint(about):
+            return
         self_references = _SELF_REFERENCES
         if PEOPLE.intersection(subject(table.table.name)):
             self_references |= _BOSSES

@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from evo.errors import QueryError, nearest
 from evo.evidence.expectations import MAX_NEW_CODES, Verification, verify
-from evo.evidence.joins import has_repeats, is_narrowed
+from evo.evidence.joins import has_repeats, is_narrowed, key_query
 from evo.evidence.trial import Trial, sql_field, trial_of
 from evo.graph.graph import Graph
 from evo.ontology.names import Role, Table, part_id
@@ -96,7 +96,9 @@ class NodeTester:
             return None
         key = tuple(map(edge.to_table.column, edge.to_columns))
         unique = self.graph.evidence.get(part_id(edge.to_table.id, Role.UNIQUE))
-        has_own_evidence = unique and set(self.graph.usage(unique).columns) == set(key)
+        # Reading a query takes far longer than comparing its text.
+        as_probed = key_query(edge.to_table, edge.to_columns, self._source.dialect)
+        has_own_evidence = unique and (unique.query == as_probed or set(self.graph.usage(unique).columns) == set(key))
         if has_own_evidence or not self._has_repeats(edge.to_table, edge.to_columns):
             return None
         cause = f"The key {listed((f'`{column}`' for column in key), 4)} repeats, so a join to it counts rows twice."
