@@ -1,5 +1,6 @@
 """An index that takes over work from the last one equals an index made from nothing."""
 
+import shutil
 import subprocess
 import sys
 from dataclasses import fields
@@ -58,6 +59,7 @@ def folder(tmp_path):
 
 
 def assert_as_from_nothing(folder):
+    shutil.rmtree(folder / ".evo/index")
     subprocess.run([sys.executable, "-c", IN_A_NEW_PROCESS], cwd=folder, check=True)
     served = Served.at(Workspace(folder))
     assert contents(build(served)[0]) == contents(index_of(served))
