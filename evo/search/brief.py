@@ -96,9 +96,9 @@ class _Brief:
             own = [table for table in chosen if index.table_source[table] == source]
             bare = [t for t in own if t not in choice.tables and not (chosen[t] or self.listing.more_columns[t])]
             for table in (table for table in own if table not in bare):
-                others = self.listing.more_columns.get(table, [])
-                names = [index.column_cards[c] if self.in_full else index.column_label(c) for c in chosen[table]]
-                names += map(index.column_label, others)
+                in_full = chosen[table] if self.in_full else ()
+                shown = sorted((*chosen[table], *self.listing.more_columns.get(table, ())), key=index.column_order.item)
+                names = [index.column_cards[c] if c in in_full else index.column_label(c) for c in shown]
                 rest = index.widths[table] - len(names)
                 if rest and names:
                     names.append(f"and {rest} more")
@@ -147,7 +147,7 @@ def brief(
     """
     listing = Listing(index, probabilities, choice)
     if not (choice.hits or choice.columns or choice.tables):
-        return Reply(NOTHING, _data(_Brief(index, listing, []), matches, probabilities))
+        return Reply(NOTHING, _data(_Brief(index, listing, []), Usage(), matches, probabilities))
     draft = _Brief(index, listing, _unknown_words(index, matches))
     for shorter, in_full in _shorter(choice):
         listing.choice, draft.in_full = shorter, in_full
@@ -162,8 +162,8 @@ def brief(
     _add_passages(draft)
     _add_examples(draft, cover, most=MAX_EXAMPLES)
     _add_rest(draft, offered, LONGEST - spare)
-    text, data = "\n".join(draft.lines()) or NOTHING, _data(draft, matches, probabilities)
-    return Reply(text, data, listed=_listed(draft), shown_sql=tuple(_shown_sql(draft)))
+    text, listed = "\n".join(draft.lines()) or NOTHING, _listed(draft)
+    return Reply(text, _data(draft, listed, matches, probabilities), listed=listed, shown_sql=tuple(_shown_sql(draft)))
 
 
 def _shorter(choice: Choice) -> Iterator[tuple[Choice, bool]]:
@@ -306,7 +306,7 @@ def _shown_sql(draft: _Brief) -> Iterator[ShownSql]:
         yield ShownSql(example["source"], example["sql"], is_query=True)
 
 
-def _data(draft: _Brief, matches: Matches, probabilities: Probabilities) -> dict[str, Any]:
+def _data(draft: _Brief, listed: Usage, matches: Matches, probabilities: Probabilities) -> dict[str, Any]:
     index, choice, passages = draft.index, draft.choice, in_passages(draft.index, matches)[0]
     return {
         "hits": [
@@ -318,8 +318,8 @@ def _data(draft: _Brief, matches: Matches, probabilities: Probabilities) -> dict
             }
             for term in choice.hits
         ],
-        "columns": [index.column(column).as_json() for column in draft.listing.columns],
-        "tables": [index.table(table).as_json() for table in draft.listing.tables],
+        "columns": [column.as_json() for column in listed.columns],
+        "tables": [table.as_json() for table in listed.tables],
         "joins": [index.joins[join] for join in draft.listing.joins],
         "values": [index.column(mention.column).as_json() | {"value": mention.value} for mention in choice.values],
         "ambiguous": [

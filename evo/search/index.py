@@ -23,7 +23,7 @@ from evo.workspace.disk import replacing
 from evo.workspace.revision import Revision
 from evo.workspace.workspace import Workspace
 
-FORMAT = 10
+FORMAT = 11
 KEPT, KEPT_VIEWS = 8, 16
 NONE = -1
 
@@ -80,6 +80,7 @@ class Index:
     column_cards: list[str]
     column_codes: dict[str, list[str]]  # By position, those that a card shows.
     column_table: Array  # In ascending order.
+    column_order: Array  # Its place among its table's columns, as they are stored.
     is_number: Array
     is_time: Array
     is_key: Array

@@ -121,6 +121,9 @@ def build(served: Served) -> tuple[Index, bool]:
         column_cards=list(map(column_card, quoted, types, codes, column_dialects)),
         column_codes={str(at): list(map(str, own)) for at, own in enumerate(codes) if own},
         column_table=_numbers(column_table),
+        column_order=_stored_order(
+            columns, {table: graph.catalog(table.source).columns.get(table, ()) for table in table_at}
+        ),
         is_number=np.isin(kinds, ("integer", "number")) & ~is_key,
         is_time=np.isin(kinds, ("date", "timestamp")) | _numbers(names.says_time, bool),
         is_key=is_key,
@@ -193,6 +196,13 @@ def _layout(
     table_at = _positions(sorted(by_table))
     column_at = _positions(column for table in table_at for column in sorted(by_table[table], key=attrgetter("name")))
     return table_at, column_at, [quote(column.name, dialects[column.table.source]) for column in column_at]
+
+
+@remembered
+def _stored_order(columns: list[Column], names: dict[Table, tuple[str, ...]]) -> Array:
+    """Each column's place among its table's `names`. One that is not among them comes last."""
+    places = {table: _positions(own) for table, own in names.items()}
+    return _numbers(places[column.table].get(column.name, len(columns)) for column in columns)
 
 
 def _labels(

@@ -48,6 +48,17 @@ def test_a_question_gets_as_many_columns_as_it_names(served):
     assert listed >= {f"{name}_level" for name in READINGS}
 
 
+def test_a_table_lists_its_columns_as_they_are_stored(served):
+    reply = browse(served, "The altitude of each site")
+    (line,) = (line for line in reply.text.splitlines() if line.startswith("- site:"))
+    assert [column.split()[0] for column in line.removeprefix("- site:").split(",")] == [
+        "site_key",
+        "site_name",
+        "altitude",
+    ]
+    assert reply.listed.columns[0].name == "altitude"
+
+
 def test_near_copies_leave_room_for_another_table_and_the_bridge_to_it(served):
     reply = browse(served, "The altitude of each site, and the wage of its keeper")
     assert {table.name for table in reply.listed.tables[:3]} == {"site", "keeper", "visit"}
