@@ -30,6 +30,11 @@ class Pattern(NamedTuple):
     def __str__(self) -> str:
         return f"{self.before}{{{self.form}}}{self.after}"
 
+    @property
+    def bare_name(self) -> str:
+        """What the shards are called without their dates."""
+        return f"{self.before.rstrip('_- ')}_{self.after.lstrip('_- ')}".strip("_- ")
+
     def name(self, day: datetime.date) -> str:
         """The name of the shard for the period that holds this day."""
         return self.before + self.stamp(day) + self.after

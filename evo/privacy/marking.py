@@ -5,6 +5,7 @@ from typing import Any
 
 from evo.ontology.names import Column, Role, part_id
 from evo.ontology.nodes import Mapping
+from evo.ontology.shards import dated
 from evo.privacy.leaks import phrases_of
 from evo.privacy.personal import is_personal
 from evo.sources.profile import STAND_INS, ColumnProfile
@@ -25,9 +26,13 @@ def mark_personal(
     `earlier` holds the personal columns of tables that were not read again.
     """
     personal_values = {value for profile in earlier for value in _distinctive_values(profile)}
+    in_shards = _marked_in_shards(revision)
     for profile in columns:
         seen = parts.get(profile.column) or profile.seen
-        profile.personal = is_personal(config, profile.column, seen, _earlier_mark(revision, profile.column))
+        known = _earlier_mark(revision, profile.column)
+        if known is None and in_shards and _in_any_shard(profile.column) in in_shards:
+            known = True
+        profile.personal = is_personal(config, profile.column, seen, known)
         if profile.personal and not profile.numeric:
             personal_values |= _distinctive_values(profile)
     for profile in columns:
@@ -49,6 +54,18 @@ def comment_quotes_a_value(column: ColumnProfile) -> bool:
 def _distinctive_values(profile: ColumnProfile) -> set[str]:
     texts = (value for value in profile.seen if isinstance(value, str))
     return {text for text in texts if len(text) > 3 and text.lower() not in STAND_INS}
+
+
+def _marked_in_shards(revision: Revision) -> set[Column]:
+    """The columns that are marked in some table with a date in its name, even one that has been dropped."""
+    marked = (m for m in revision.ontology.all(Mapping).values() if m.personal and m.column and dated(m.table))
+    return {_in_any_shard(mapping.place.column(mapping.column)) for mapping in marked}
+
+
+def _in_any_shard(column: Column) -> Column:
+    """The column, with the pattern of its table's name in place of that name."""
+    found = dated(column.table.name)
+    return column.table._replace(name=str(found[0])).column(column.name) if found else column
 
 
 def _earlier_mark(revision: Revision, column: Column) -> bool | None:

@@ -50,6 +50,9 @@ _GIVEN_NAMES = vocabulary(
     timothy tom wei william yuki smith johnson williams jones garcia miller davis rodriguez martinez wilson
     anderson taylor lee wang chen"""
 )
+# A place or an institution is often named after a person: St Anne, John Radcliffe Hospital.
+_SAINTS = vocabulary("st ste saint sainte")
+_INSTITUTIONS = vocabulary("hospital clinic infirmary school college university academy airport museum library")
 # The parts of a text that are worth testing as values.
 _SUSPECT_PARTS = (
     r"\S+@\S+",  # e-mail
@@ -108,7 +111,9 @@ def are_names(texts: Collection[str]) -> bool:
 
 def _is_a_name(text: str) -> bool:
     parts = re.findall(r"[^\W\d_]+", text.lower())
-    return 0 < len(parts) <= 4 and bool({parts[0], parts[-1]} & _GIVEN_NAMES)
+    if not 0 < len(parts) <= 4 or (len(parts) > 1 and (parts[0] in _SAINTS or parts[-1] in _INSTITUTIONS)):
+        return False
+    return bool({parts[0], parts[-1]} & _GIVEN_NAMES)
 
 
 def _name_looks_personal(column: Column, holds_words: bool) -> bool:

@@ -1,21 +1,9 @@
 """Columns that only number their table's rows. Any two of them match, whatever the tables hold."""
 
-from evo.probe.keys import names_own_rows
+from evo.probe.keys import is_row_number, names_own_rows
 from evo.probe.targets import EXACT, Target, abbreviates, is_dense
 from evo.sources.profile import ColumnProfile, TableProfile
-from evo.text.english import vocabulary
-from evo.text.identifiers import KEY_WORDS, stem, subject, words
-
-_ROW_WORDS = vocabulary(
-    """row rownum rownumber rowid rn record rec recno recid seq seqno sequence serial index idx counter auto surrogate
-    unnamed objectid oid fid gid ogc"""
-)
-
-
-def is_row_number(column: ColumnProfile) -> bool:
-    """Whether the name of a column of numbers says no more than `row_id` or `index` do."""
-    said = {word for word in words(column.name) if word not in KEY_WORDS and not word.isdigit()}
-    return column.numeric and bool(said) and said <= _ROW_WORDS
+from evo.text.identifiers import may_name_a_key, stem, subject, words
 
 
 def are_unrelated_counters(table: TableProfile, column: ColumnProfile, target: Target, name_score: float) -> bool:
@@ -32,6 +20,39 @@ def are_unrelated_counters(table: TableProfile, column: ColumnProfile, target: T
         return subject(table.table.name) != stem(other.name)
     is_a_namesake = stem(column.name) == stem(other.name)
     return is_a_namesake and not any(_names(word, target) for word in stem(column.name))
+
+
+def is_passed_over(table: TableProfile, column: ColumnProfile, target: Target) -> bool:
+    """Whether the target is a row number, in a table with an id that the column is likelier to mean."""
+    if not target.numbers_rows or _names_the_row_number(column, target):
+        return False
+    others = [other for other in target.table.columns.values() if other is not target.column]
+    if target.table is table:
+        return _is_own_id(column, target)
+    return any(words(other.name) == words(column.name) or _is_own_id(other, target) for other in others)
+
+
+def is_a_guess(column: ColumnProfile, target: Target, name_score: float) -> bool:
+    """Whether the target is a row number, and the column is named neither for it nor plainly for its table."""
+    return target.numbers_rows and name_score < EXACT and not _names_the_row_number(column, target)
+
+
+def counts_own_rows(table: TableProfile, column: ColumnProfile) -> bool:
+    """Whether a column is named as a row number and is one. A `record_id` that is a pointer repeats or skips."""
+    return is_row_number(column) and table.unique(column.name) and (table.key == (column.name,) or is_dense(column))
+
+
+def _names_the_row_number(column: ColumnProfile, target: Target) -> bool:
+    """As `parent_row_id` does."""
+    own, theirs = words(column.name), words(target.column.name)
+    return len(own) > len(theirs) and own[-len(theirs) :] == theirs
+
+
+def _is_own_id(column: ColumnProfile, target: Target) -> bool:
+    """Whether a column of the target's table is named as that table's id, as `donorid` is in `blooddonor`."""
+    about = stem(column.name)
+    is_named_for_it = bool(about) and "".join(subject(target.table.table.name)).endswith("".join(about))
+    return may_name_a_key(column.name) and (is_named_for_it or (column.numeric and names_own_rows(column)))
 
 
 def _names(word: str, target: Target) -> bool:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from evo.errors import QueryError
 from evo.evidence.joins import CandidateJoin, with_match_rate
 from evo.ontology.names import Table
-from evo.probe.counters import are_unrelated_counters, is_row_number
+from evo.probe.counters import are_unrelated_counters, is_a_guess, is_passed_over
 from evo.probe.histories import versioned_subject
-from evo.probe.keys import names_own_rows
+from evo.probe.keys import is_row_number, names_own_rows
 from evo.probe.polymorphic import PolymorphicKey, polymorphic_keys
 from evo.probe.targets import EXACT, HINT, PARTIAL, ROLE, SAME, Target, Targets, could_join, is_counter, value_range
 from evo.sources.profile import ColumnProfile, TableProfile
@@ -115,6 +115,13 @@ class Discovery:
             joins.append(join)
             if join.certain:
                 certain_rank = rank(target)
+        row_numbers = {(target.table.table, (target.column.name,)) for target in targets if target.numbers_rows}
+        fitting = [join for join in joins if join.certain]
+        for join in fitting:
+            rivals = [other for other in fitting if other.target == join.target]
+            # The values fit both a table's row number and its id, and the name does not say which is meant.
+            if len(rivals) > 1 and (join.target, join.target_columns) in row_numbers:
+                return [replace(rival, certain=False) for rival in rivals]
         return _choose(column, joins)
 
     def _is_plausible(self, table: TableProfile, column: ColumnProfile, target: Target, score: float) -> bool:
@@ -125,7 +132,7 @@ class Discovery:
                 return False
         elif not self._is_another(table, target.table):
             return False
-        if not _could_share_values(column, other):
+        if not _could_share_values(column, other) or is_passed_over(table, column, target):
             return False
         if score < EXACT and (is_row_number(column) or (is_row_number(other) and not score)):
             return False
@@ -197,7 +204,7 @@ def _could_share_values(column: ColumnProfile, other: ColumnProfile) -> bool:
 def _is_certain(table: TableProfile, column: ColumnProfile, target: Target, join: CandidateJoin) -> bool:
     """Whether a measured join may be served without a person's approval. The weaker its name, the more must match."""
     score, rate, named_as_key = join.name_score, join.rate, may_name_a_key(column.name)
-    if are_unrelated_counters(table, column, target, score):
+    if are_unrelated_counters(table, column, target, score) or is_a_guess(column, target, score):
         return False
     if score >= SAME and (named_as_key or not column.numeric) and target.identifies:
         return rate >= 0.5

@@ -9,12 +9,16 @@ from evo.sources.profile import ColumnProfile, TableProfile
 from evo.sources.source import Source
 from evo.sql.write import quote_table, ref
 from evo.text.english import vocabulary
-from evo.text.identifiers import may_name_a_key, names_a_key, stem, subject, words
+from evo.text.identifiers import KEY_WORDS, may_name_a_key, names_a_key, stem, subject, words
 
 MAX_CANDIDATES = 8
 MAX_KEY_LENGTH = 64
 FEW_ROWS = 20  # With fewer, a column is easily unique by chance.
 _STEPS = vocabulary("date day dt week month quarter year period line seq sequence position version")
+_ROW_WORDS = vocabulary(
+    """row rownum rownumber rowid rn record rec recno recid seq seqno sequence serial index idx counter auto surrogate
+    unnamed objectid oid fid gid ogc"""
+)
 
 
 def find_key(source: Source, profile: TableProfile, known: tuple[str, ...] = ()) -> tuple[str, ...]:
@@ -47,6 +51,12 @@ def names_own_rows(column: ColumnProfile) -> bool:
             column.kind == "text" and len(words(column.name)) == 1
         )
     return about == table[-len(about) :] or "".join(about) == "".join(table)
+
+
+def is_row_number(column: ColumnProfile) -> bool:
+    """Whether the name of a column of numbers says no more than `row_id` or `index` do."""
+    said = {word for word in words(column.name) if word not in KEY_WORDS and not word.isdigit()}
+    return column.numeric and bool(said) and said <= _ROW_WORDS
 
 
 def is_unique(source: Source, profile: TableProfile, columns: tuple[str, ...]) -> bool:

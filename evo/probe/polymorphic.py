@@ -8,8 +8,9 @@ from typing import Any
 
 from evo.errors import QueryError
 from evo.evidence.joins import CandidateJoin, with_match_rate
-from evo.probe.keys import names_own_rows
-from evo.probe.targets import EXACT, SAME, Target, Targets, could_join, is_counter
+from evo.probe.counters import counts_own_rows
+from evo.probe.keys import is_row_number, names_own_rows
+from evo.probe.targets import EXACT, SAME, Target, Targets, could_join, is_counter, is_dense
 from evo.sources.profile import MAX_CODES, ColumnProfile, TableProfile, profiled_rows
 from evo.sources.source import Source
 from evo.sql.write import ref
@@ -53,7 +54,7 @@ def _pairs(table: TableProfile) -> Iterator[tuple[ColumnProfile, ColumnProfile]]
     if not typing:
         return
     for column in table.columns.values():
-        is_own_id = names_own_rows(column) and table.unique(column.name)
+        is_own_id = (names_own_rows(column) and table.unique(column.name)) or _is_the_row_number(table, column)
         if column.filled and could_join(column) and may_name_a_key(column.name) and not is_own_id:
             about = _about(column)
             types = typing.get(about) if about else None
@@ -61,6 +62,12 @@ def _pairs(table: TableProfile) -> Iterator[tuple[ColumnProfile, ColumnProfile]]
                 types = next((other for said, other in typing.items() if {"content", *_ANY_ROW}.issuperset(said)), None)
             if types and types is not column and not types.personal:
                 yield column, types
+
+
+def _is_the_row_number(table: TableProfile, column: ColumnProfile) -> bool:
+    """A `row_id` that leads its table numbers the rows even if some were loaded twice."""
+    leads = column.name == table.info.columns[0].name and is_row_number(column)
+    return counts_own_rows(table, column) or (leads and is_dense(column) and column.distinct > 0.8 * column.filled)
 
 
 def _about(column: ColumnProfile) -> tuple[str, ...]:

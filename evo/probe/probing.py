@@ -104,7 +104,7 @@ def plan(workspace: Workspace, revision: Revision, only: Sequence[str] = ()) -> 
     for source in workspace.sources(revision.config).values():
         visible = source.tables()
         infos = [info for info in visible if is_chosen(only, info.table)]
-        spared = {info.table for family in families(infos) for info in family.members[1:]}
+        spared = {info.table for family in families(infos, source.config.unsharded) for info in family.members[1:]}
         infos = [info for info in infos if info.table not in spared]
         columns = [column for info in infos for column in info.columns]
         # Beside the profile, about one query for result key or join. Oddities add a few that only the data can tell.

@@ -13,6 +13,8 @@ from evo.ontology.names import Role, Table, part_id, root_id
 from evo.ontology.nodes import Constraint, Mapping, Node, Relation, Shards, Term
 from evo.ontology.shards import Pattern, dated, shards_of
 from evo.probe.copies import LEAST_SHARED, is_stale, shared_columns
+from evo.probe.shard_dates import rows_contradict_names
+from evo.sources.patterns import matches
 from evo.sources.protocol import TableInfo
 from evo.sources.source import Source
 from evo.sql.write import quote_table
@@ -40,8 +42,9 @@ class Folding:
     folded: tuple[Table, ...]
 
 
-def families(infos: Iterable[TableInfo]) -> Iterator[Family]:
-    infos = [info for info in infos if not info.documents]
+def families(infos: Iterable[TableInfo], unsharded: tuple[str, ...]) -> Iterator[Family]:
+    """The tables that are shards by their names and columns, but for those that match a pattern in `unsharded`."""
+    infos = [info for info in infos if not info.documents and not matches(unsharded, info.table)]
     groups: dict[tuple[Table, Pattern], dict[datetime.date, TableInfo]] = defaultdict(dict)
     numbered: Counter[Table] = Counter()
     for info in infos:
@@ -69,6 +72,8 @@ def foldings(source: Source, found: list[Family], revision: Revision) -> Iterato
     """A shard keeps its nodes if anybody but a probe has written about it, or if it alone has some column."""
     written_about = _written_about(revision) if found else set()
     for family in found:
+        if rows_contradict_names(source, family.shards, family.members[-1]):
+            continue
         tables = [info.table for info in family.members]
         cared_for = {table for table in tables if not written_about.isdisjoint(_spellings(table))}
         main = _main(source, family, cared_for, revision)
@@ -84,7 +89,7 @@ def foldings(source: Source, found: list[Family], revision: Revision) -> Iterato
 def as_one_term(nodes: Iterable[Node], folding: Folding) -> Iterator[Node]:
     """The nodes of the main shard, made to speak for all."""
     pattern, table = Pattern.parse(folding.shards.pattern), folding.main.id
-    name = f"{pattern.before}_{pattern.after}".strip("_- ")
+    name = pattern.bare_name
     for node in nodes:
         role = node.id.partition(":")[2]
         if isinstance(node, Term) and node.id == table and name:

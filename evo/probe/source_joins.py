@@ -12,10 +12,11 @@ from evo.ontology.names import Table
 from evo.ontology.nodes import Constraint, Evidence, Node, Relation
 from evo.ontology.ontology import Ontology
 from evo.probe.cardinality import Cardinalities
-from evo.probe.counters import is_row_number
+from evo.probe.counters import counts_own_rows, is_passed_over
 from evo.probe.discover import Discovery, Kinship, in_one_direction
+from evo.probe.keys import is_row_number
 from evo.probe.polymorphic import PolymorphicKey
-from evo.probe.targets import DECLARED
+from evo.probe.targets import DECLARED, Target
 from evo.sources.profile import TableProfile
 from evo.sources.source import Source
 from evo.sql.catalog import Catalog
@@ -54,8 +55,8 @@ def find_joins(
     discovery = Discovery(source, profiles, kinship)
     polymorphic = {table: discovery.polymorphic_keys(profiles[table]) for table in probed}
     for join, relation in _in_ontology(before, profiles):
-        is_misread = join.table in probed and _is_misread(join, profiles[join.table], polymorphic[join.table], catalog)
-        if is_misread and not before.get(join.id("when")) and revision.lock.is_only_by(relation, "probe"):
+        is_misread = join.table in probed and _is_misread(join, profiles, polymorphic[join.table], catalog, before)
+        if is_misread and revision.lock.is_only_by(relation, "probe"):
             continue
         if join.table in probed or join.target in probed:
             relation, warning = cardinalities.remeasured(join, relation, revision)
@@ -91,12 +92,24 @@ def find_joins(
     return result
 
 
-def _is_misread(join: CandidateJoin, table: TableProfile, polymorphic: list[PolymorphicKey], catalog: Catalog) -> bool:
-    """Whether an undeclared join starts from a row number or a polymorphic key. Such a one is sought afresh."""
-    name, *others = join.columns
-    numbers_rows = is_row_number(table.columns[name]) and stem(name) != subject(join.target.name)
-    is_suspect = numbers_rows or any(key.column == name for key in polymorphic)
-    return is_suspect and not others and join not in _declared(table, catalog)
+def _is_misread(
+    join: CandidateJoin,
+    profiles: Mapping[Table, TableProfile],
+    polymorphic: list[PolymorphicKey],
+    catalog: Catalog,
+    before: Ontology,
+) -> bool:
+    """Whether an undeclared join takes a row number or a polymorphic key for a plain key. It is sought afresh."""
+    table, other = profiles[join.table], profiles[join.target]
+    if len(join.columns) > 1 or join in _declared(table, catalog):
+        return False
+    column = table.columns[join.columns[0]]
+    if before.get(join.id("when")):
+        return counts_own_rows(table, column)
+    if is_row_number(column) and stem(column.name) != subject(join.target.name):
+        return True
+    target = Target(other, other.columns[join.target_columns[0]])
+    return is_passed_over(table, column, target) or any(key.column == column.name for key in polymorphic)
 
 
 def _follows_the_data(earlier: Relation, join: CandidateJoin, revision: Revision) -> bool:

@@ -119,7 +119,8 @@ def _fold_shards(
 ) -> dict[Table, Folding]:
     """By each of its shards, what becomes of a family. To choose one shard is to choose those that have terms."""
     chosen = set(result.chosen)
-    found = [family for family in families(infos.values()) if any(info.table in chosen for info in family.members)]
+    named = families(infos.values(), source.config.unsharded)
+    found = [family for family in named if any(info.table in chosen for info in family.members)]
     sharded: dict[Table, Folding] = {}
     for folding in foldings(source, found, revision):
         chosen = chosen.union([folding.main], folding.kept).difference(folding.folded)

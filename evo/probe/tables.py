@@ -11,7 +11,7 @@ from evo.ontology.ontology import Ontology
 from evo.privacy.marking import comment_quotes_a_value
 from evo.probe.units import is_stamp
 from evo.sources.cells import plain
-from evo.sources.profile import MAX_CODES, ColumnProfile, TableProfile
+from evo.sources.profile import MAX_CODES, STAND_INS, ColumnProfile, TableProfile
 from evo.sql.capabilities import capabilities_of
 from evo.sql.datatypes import is_varying_text
 from evo.sql.write import as_text, quote_table, ref
@@ -135,7 +135,14 @@ def _is_coded(column: ColumnProfile) -> bool:
     looks_coded = bool(_CODED & set(words(column.name))) or _is_flag(column)
     if column.kind == "integer" and not looks_coded:
         return False
-    dates_or_numbers = all(not any(char.isalpha() for char in str(value)) for value in column.common)
+    dates_or_numbers = not any(_is_a_word_or_a_sign(str(value)) for value in column.common)
     if not looks_coded and (names_a_key(column.name) or dates_or_numbers):
         return False
     return column.filled >= (1.5 if looks_coded else 3) * column.distinct
+
+
+def _is_a_word_or_a_sign(text: str) -> bool:
+    """A `-` alone is none, since it stands for a missing value among dates and numbers too."""
+    if any(map(str.isalpha, text)):
+        return True
+    return bool(text.strip()) and not any(map(str.isdigit, text)) and text.strip() not in STAND_INS

@@ -9,7 +9,7 @@ from typing import Any
 from evo.errors import QueryError
 from evo.ontology.names import Column
 from evo.privacy.personal import PEOPLE
-from evo.probe.keys import MAX_KEY_LENGTH, names_own_rows
+from evo.probe.keys import MAX_KEY_LENGTH, is_row_number, names_own_rows
 from evo.sources.profile import STAND_INS, ColumnProfile, TableProfile
 from evo.sources.source import Source
 from evo.sql.write import quote_table, ref
@@ -58,9 +58,17 @@ class Target:
 
     @property
     def is_key(self) -> bool:
-        """Whether it is the table's key or, in a table that has none, the first column."""
-        key = self.table.key or (self.table.info.columns[0].name,)
-        return key == (self.column.name,)
+        """Whether it is the table's key or, if there is none, the first column. So is an id after a row number."""
+        names = [column.name for column in self.table.info.columns[:2]]
+        if (self.table.key or (names[0],)) == (self.column.name,):
+            return True
+        first = self.table.columns.get(names[0])
+        follows_a_row_number = first is not None and self.column.name == names[-1] and _numbers_rows(first)
+        return follows_a_row_number and self.table.key in ((), (names[0],)) and may_name_a_key(self.column.name)
+
+    @property
+    def numbers_rows(self) -> bool:
+        return _numbers_rows(self.column)
 
     @property
     def identifies(self) -> bool:
@@ -116,7 +124,7 @@ class Targets:
         whole = "".join(words(name))
         found = [target for target in self._find(table, "table", whole) if target.is_key]
         found = found or [t for t in self._find(table, "tail", whole) if words(t.table.table.name)[-1:] == (whole,)]
-        return sorted(found, key=lambda target: target.table.table.schema != table.table.schema)
+        return sorted(found, key=lambda target: (target.table.table.schema != table.table.schema, target.numbers_rows))
 
     def _named_in(self, table: TableProfile, column: ColumnProfile) -> Iterator[tuple[float, list[Target]]]:
         """Targets whose table or key is named in the column's name."""
@@ -180,6 +188,11 @@ class Targets:
 
 def is_target(profile: TableProfile, column: ColumnProfile) -> bool:
     return _identifies_rows(profile, column) and could_join(column)
+
+
+def _numbers_rows(column: ColumnProfile) -> bool:
+    """In `records`, a `record_id` is the table's own id."""
+    return is_row_number(column) and not names_own_rows(column)
 
 
 def _identifies_rows(profile: TableProfile, column: ColumnProfile) -> bool:

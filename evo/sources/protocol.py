@@ -42,6 +42,7 @@ class SourceConfig:
     private: tuple[str, ...] = ()  # `table.column` patterns whose values stay out of git.
     public: tuple[str, ...] = ()  # `table.column` patterns that only look personal.
     hidden: tuple[str, ...] = ()  # Tables and `table.column` patterns that no tool may read.
+    unsharded: tuple[str, ...] = ()  # Tables whose names only look like those of dated shards.
     schemas: dict[str, dict[str, str]] = field(default_factory=dict)  # By environment: the name there of each schema.
     dbt: str = ""  # The dbt project or manifest that owns the descriptions.
     sample_rows: int = 1_000_000  # A larger table is profiled from a sample of this size.
