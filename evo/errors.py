@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+MAX_CHOICES = 12  # So many names are listed whole.
+
 
 class EvoError(Exception):
     """Bad input. The message gives the place, the cause and the next step."""
@@ -46,7 +48,7 @@ def nearest(name: str, known: Iterable[str], count: int = 3) -> list[str]:
 def suggest(name: str, known: Iterable[str]) -> str:
     """The fix for an unknown name: all the choices if they are few, else the nearest."""
     choices = sorted(known)
-    if 0 < len(choices) <= 12:
+    if 0 < len(choices) <= MAX_CHOICES:
         return f"Use one of: {', '.join(choices)}."
     close = nearest(name, choices)
     return f"Did you mean {' or '.join(close)}?" if close else "Check the spelling."

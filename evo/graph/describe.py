@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from evo.graph.counting import limits_on_adding, rule_facts, term_facts
 from evo.graph.graph import Graph, RelatedTerm
+from evo.graph.layers import spare_tables
 from evo.graph.paths import Edge
 from evo.ontology.names import Column, Role, Table, part_id
 from evo.ontology.nodes import Constraint, ConstraintKind, Evidence, Mapping, Node, Relation, Term
@@ -56,6 +57,7 @@ class Line:
     edges: tuple[Edge, ...] = ()
     aside: bool = False  # It only says what else there is, so its columns rank after those that were asked for.
     is_caution: bool = False  # It warns of something that no node holds, so a reply's data repeats it.
+    tells_of_a_cut: bool = False  # It says that a list was too long to give whole.
 
 
 def clip(text: str, limit: int = MAX_PROSE) -> str:
@@ -186,9 +188,22 @@ class Describer:
             yield from self._codes(evidence, column, computed=bool(computed_codes(self.graph, mapping)))
         edges = self.graph.edges_at.get(table, []) if not mapping.expression else []
         own = [edge for edge in edges if not column or column in (many for many, _ in edge.pairs)]
-        for edge in sorted(own, key=lambda edge: edge.from_table != table)[:MAX_NEIGHBOURS]:
-            yield from self.join(edge)
+        yield from self._joins(table, own)
         yield from self._notes(mapping)
+
+    def _joins(self, table: Table, edges: list[Edge]) -> Iterator[Line]:
+        """The table's own keys come first. Of too many, those to copies and early layers are the first to go."""
+        edges = sorted(edges, key=lambda edge: edge.from_table != table)
+        if len(edges) > MAX_NEIGHBOURS:
+            spare = spare_tables(self.graph)
+            edges = sorted(edges, key=lambda edge: edge.other(table) in spare)
+        shown, rest = edges[:MAX_NEIGHBOURS], edges[MAX_NEIGHBOURS:]
+        for edge in shown:
+            yield from self.join(edge)
+        if rest:
+            others = clip(", ".join(dict.fromkeys(str(edge.other(table)) for edge in rest)))
+            text = f"Joins left out: {len(rest)}, with {others}. Resolve two tables together for their join."
+            yield Line(text, is_caution=True, tells_of_a_cut=True)
 
     def _columns(self, table: Table, dialect: str) -> Line:
         mapped = sorted((m for m in self.graph.mappings_at[table] if m.column), key=lambda m: bool(m.type))
@@ -199,7 +214,12 @@ class Describer:
         shown = sorted(types, key=lambda column: column.name.lower() not in asked)[:MAX_COLUMNS]
         listed = ", ".join(f"{quote(c.name, dialect)} {types[c]}".rstrip() for c in types if c in shown)
         more = ", and more that browse finds" if len(types) > len(shown) else ""
-        return Line(f"Columns: {listed or 'none mapped'}{more}", used=Usage(columns=tuple(shown)), aside=True)
+        return Line(
+            f"Columns: {listed or 'none mapped'}{more}",
+            used=Usage(columns=tuple(shown)),
+            aside=True,
+            tells_of_a_cut=bool(more),
+        )
 
     def _codes(self, evidence: Evidence, column: Column | None, computed: bool = False) -> Iterator[Line]:
         """The line that lists a column's codes. A long list is cut, and keeps those that the question names.

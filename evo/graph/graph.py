@@ -81,7 +81,12 @@ class Graph:
                 term for term in self.terms.values() if wanted in map(str.casefold, (term.name, *term.aliases))
             )
             or self._without_copies(term for c, term in self.column_terms.items() if c.name.casefold() == wanted)
+            or self.terms_of_families(name)
         )
+
+    def terms_of_families(self, name: str) -> list[str]:
+        """The terms of a table or a `table.column` that is called as shards are, but without the date."""
+        return [id for spelt in self.sharded.with_a_date(name) for id in self.terms_stored_as(spelt)]
 
     def terms_stored_as(self, name: str) -> list[str]:
         """The terms of the tables and columns that SQL would call this, with or without their schema."""
@@ -264,6 +269,17 @@ class Graph:
     @cached_property
     def edges(self) -> list[Edge]:
         return [edge for relation in self._sharing.joins(self.relations.values()) if (edge := self.edge(relation))]
+
+    @cached_property
+    def draft_edges(self) -> dict[Table, list[Edge]]:
+        """The joins between served columns that await approval, by the table that they start from."""
+        drafts = (node for node in self.ontology.all(Relation).values() if node.status == "draft")
+        active = {frozenset(edge.pairs) for edge in self.edges}
+        edges = (
+            edge for edge in filter(None, map(self._edge_on_columns, drafts)) if frozenset(edge.pairs) not in active
+        )
+        served = (edge for edge in edges if all(column in self.column_terms for pair in edge.pairs for column in pair))
+        return _group(served, lambda edge: [edge.from_table])
 
     def edge(self, relation: Relation) -> Edge | None:
         """A join, with the conditions that it needs beyond its columns."""

@@ -1,6 +1,6 @@
 """Which tables give way to another: the raw to the curated, and an old copy or a shard to its main table."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from evo.graph.graph import Graph
@@ -32,6 +32,26 @@ def passed_over(graph: Graph) -> dict[Table, Table]:
     filters = (rule for rule in graph.constraints.values() if rule.kind == "required_filter" and not _is_logged(rule))
     read = {*_uses(graph), *map(graph.filter_table, filters)}
     return {table: curated for table, curated in curated_forms(graph).items() if table not in read}
+
+
+def spare_tables(graph: Graph) -> set[Table]:
+    """The copies, the early layers, and the tables that a rule says not to read."""
+    copies = (table for table, term in graph.table_terms.items() if part_id(term.id, Role.COPY) in graph.relations)
+    rights = {right for _, right in graph.wrong_tables.values()}
+    return {*copies, *curated_forms(graph), *graph.wrong_tables} - rights
+
+
+def live_versions(graph: Graph) -> dict[Table, list[Table]]:
+    """For a main table, its copies, parts and versions that neither a name nor a rule marks as out of use."""
+    versions = defaultdict(list)
+    for table, term in graph.table_terms.items():
+        link = graph.relations.get(part_id(term.id, Role.COPY))
+        if not link or table in graph.wrong_tables or table in graph.sharded.mains:
+            continue
+        if not _is_an_old_copy(graph, table) and not is_deprecated(term.definition):
+            for main in graph.tables_of([link.to])[:1]:
+                versions[main].append(table)
+    return versions
 
 
 def preferred(graph: Graph, terms: list[str], near: Table | None = None) -> list[str]:

@@ -69,10 +69,36 @@ class Sharded:
         stand_ins = list(self.folded.items())
         stand_ins += [(main._replace(name=shards.pattern), main) for main, shards in self.families.items()]
         for shard, main in stand_ins:
-            for old, new in ((shard.id, main.id), (str(shard), str(main)), (shard.name, main.name)):
-                if name[: len(old)].casefold() == old.casefold() and name[len(old) : len(old) + 1] in ("", ".", ":"):
-                    return new + name[len(old) :]
+            if renamed := _renamed(name, shard, main):
+                return renamed
         return name
+
+    def folded_in(self, name: str) -> Table | None:
+        """The folded shard that an id, a table's name or `table.column` starts with."""
+        return next((shard for shard, main in self.folded.items() if _renamed(name, shard, main)), None)
+
+    def with_a_date(self, name: str) -> list[str]:
+        """For `events` or `events.kind`, that name in the main shard of each family that is called so."""
+        names = []
+        for main, shards in self.families.items():
+            bare = main._replace(name=Pattern.parse(shards.pattern).bare_name)
+            for old in dict.fromkeys((bare.id, str(bare), bare.name)):
+                if bare.name and (rest := _after(old, name)) is not None:
+                    names.append(f"{main}{rest}")
+        return names
+
+
+def _renamed(name: str, shard: Table, main: Table) -> str | None:
+    for old, new in ((shard.id, main.id), (str(shard), str(main)), (shard.name, main.name)):
+        if (rest := _after(old, name)) is not None:
+            return new + rest
+    return None
+
+
+def _after(table: str, name: str) -> str | None:
+    """The rest of a name that starts with this table."""
+    start, rest = name[: len(table)], name[len(table) :]
+    return rest if start.casefold() == table.casefold() and rest[:1] in ("", ".", ":") else None
 
 
 def is_wildcard(table: Table) -> bool:

@@ -107,6 +107,24 @@ class Router:
     def reaches(self, start: Table, goal: Table) -> bool:
         return bool(self.shortest_paths(start, goal))
 
+    def drafts_towards(self, start: Table, goal: Table) -> list[tuple[Edge, int]]:
+        """The table's own draft joins that would lead to the goal, each with the length of that path."""
+        found = []
+        for edge in self._graph.draft_edges.get(start, ()):
+            onward = [[]] if edge.to_table == goal else self.safe_paths(edge.to_table, goal)
+            onward = [path for path in onward if start not in tables_on(edge.to_table, path)]
+            if onward:
+                found.append((edge, 1 + min(map(len, onward))))
+        return found
+
+    def about_drafts(self, start: Table, goal: Table) -> str:
+        """For an error: a line for each draft that may be the join that was meant."""
+        return "".join(f"\n{self.about_draft(edge)}" for edge, _ in self.drafts_towards(start, goal)[:MAX_PATHS])
+
+    def about_draft(self, edge: Edge) -> str:
+        condition = edge.condition(self._graph.dialect(edge.from_table.source))
+        return f"The join {condition} is a draft, and was not used. Make `{edge.relation.id}` active, or reject it."
+
     def take(self, path: JoinPath) -> JoinPath:
         self._passed |= self._names(path)
         return path
@@ -116,7 +134,9 @@ class Router:
         if self._insisted:
             paths = self._all_paths(start, goal)
             if any(self._names(path).intersection(self._insisted) for path in paths):
-                return self._only(self._plainest(start, self._passing(paths, self._asked)), [own, usual], purpose)
+                return self._only(
+                    start, self._plainest(start, self._passing(paths, self._asked)), [own, usual], purpose
+                )
         paths = self.safe_paths(start, goal) or self._all_paths(start, goal)
         plainest = self._plainest(start, paths)
         is_settled_by_request = len(self._passing(plainest, self._asked)) < len(plainest)
@@ -124,14 +144,14 @@ class Router:
             # The metric's default may be meant for another dimension, so it takes a detour only by its last join.
             ending_as_usual = [path for path in paths if self._join_names(path[-1:]).intersection(usual)]
             plainest = self._plainest(start, self._passing(paths, own) if own else ending_as_usual or paths)
-        return self._only(plainest, [self._asked, usual], purpose)
+        return self._only(start, plainest, [self._asked, usual], purpose)
 
     def for_rule(self, start: Table, goal: Table, own: Sequence[str], usual: Sequence[str], purpose: str) -> JoinPath:
         """The path to the table of a filter. What a metric means must not change with the request's dimensions."""
         paths = self.safe_paths(start, goal) or self._all_paths(start, goal)
         spelt_out = [path for path in paths if all(edge.relation.id in own for edge in path)]
         plainest = self._plainest(start, spelt_out or self._passing(paths, own))
-        return self._only(plainest, [usual, self._asked], purpose)
+        return self._only(start, plainest, [usual, self._asked], purpose)
 
     def _safe_paths(self, start: Table, goal: Table) -> list[JoinPath]:
         """The paths by which a row meets at most one row of the goal."""
@@ -174,7 +194,9 @@ class Router:
     def _passing(self, paths: list[JoinPath], via: Collection[str]) -> list[JoinPath]:
         return _least(paths, lambda path: -len(self._names(path).intersection(via)))
 
-    def _only(self, paths: list[JoinPath], preferences: Iterable[Collection[str]], purpose: str) -> JoinPath:
+    def _only(
+        self, start: Table, paths: list[JoinPath], preferences: Iterable[Collection[str]], purpose: str
+    ) -> JoinPath:
         for via in preferences:
             paths = self._passing(paths, via)
         if len(paths) == 1:
@@ -185,7 +207,9 @@ class Router:
             own = [edge.relation.id for edge in path if not all(edge in other for other in paths)]
             lines.append(f"\n  via {', '.join(own)}: {', then '.join(edge.condition(dialect) for edge in path)}")
         fix = f"Choose one with `via`, or record it as `via` on the metric:{''.join(lines)}"
-        raise EvoError(f"Several join paths fit {purpose}.", fix)
+        raise EvoError(
+            f"Several join paths fit {purpose}.", fix + self.about_drafts(start, tables_on(start, paths[0])[-1])
+        )
 
     def _names(self, path: JoinPath) -> set[str]:
         return self._join_names(path) | {name for edge in path for name in (edge.relation.from_, edge.relation.to)}

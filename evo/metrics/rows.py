@@ -88,7 +88,19 @@ class RowSet:
         if dimension.path is not None:
             return router.take(list(dimension.path))
         self._require_a_path(self.table, dimension.table, dimension.term)
-        return router.for_term(self.table, dimension.table, dimension.via, self._via, self._purpose(dimension.term))
+        path = router.for_term(self.table, dimension.table, dimension.via, self._via, self._purpose(dimension.term))
+        self._warn_of_drafts(path, dimension.table)
+        return path
+
+    def _warn_of_drafts(self, path: JoinPath, goal: Table) -> None:
+        """A draft may be the right join if it is a shorter way, or joins the same columns to something else."""
+        if not path:
+            return
+        router, first = self._compilation.router, path[0]
+        for draft, length in router.drafts_towards(self.table, goal):
+            is_a_rival = (draft.from_columns, draft.to_table) == (first.columns_of(self.table), first.other(self.table))
+            if is_a_rival or length < len(path):
+                self._compilation.account.warn("draft_join", draft.relation.id, router.about_draft(draft))
 
     def value(self, dimension: Dimension) -> exp.Expr:
         """A dimension as a value of each of these rows."""
@@ -315,7 +327,8 @@ class RowSet:
     def _require_a_path(self, start: Table, goal: Table, term: str) -> None:
         if not self._compilation.router.reaches(start, goal):
             cause = f"No known join leads from {start}, where `{self.owner}` is, to {goal}, where `{term}` is."
-            raise EvoError(cause, "Add the join to the ontology, or write the SQL yourself.")
+            drafts = self._compilation.router.about_drafts(start, goal)
+            raise EvoError(cause, f"Add the join to the ontology, or write the SQL yourself.{drafts}")
 
     def _refuse_split(self, dimension: Dimension, path: JoinPath) -> None:
         many = many_sides(self._graph, self.table, path)
@@ -329,7 +342,7 @@ class RowSet:
             f"Use a metric that is computed on {many[-1]}{f', such as {listed(there, 4)}' if there else ''}. "
             f"A condition on `{dimension.term}` is no way round it: that takes whole rows of {self.table}."
         )
-        raise EvoError(cause, fix)
+        raise EvoError(cause, fix + self._compilation.router.about_drafts(self.table, dimension.table))
 
     def _purpose(self, term: str) -> str:
         return f"from `{self.owner}` to `{term}`"

@@ -1,7 +1,8 @@
 """Finding the term that a name stands for, and its SQL."""
 
-from evo.errors import EvoError, suggest
+from evo.errors import MAX_CHOICES, EvoError, suggest
 from evo.graph.graph import Graph
+from evo.graph.hints import nearest_terms
 from evo.graph.layers import preferred
 from evo.metrics.own_sql import own_aggregates, parse_expression
 from evo.metrics.routes import tables_behind
@@ -34,6 +35,8 @@ def find_term(graph: Graph, name: str, near: Table | None = None) -> Term:
         raise EvoError(cause, f"Write the SQL yourself, with {word.written_as}")
     if not called:
         _refuse_held_back(graph, name)
+    if not called and len(graph.terms) > MAX_CHOICES and (hints := nearest_terms(graph, name[:100])):
+        raise EvoError(f"There is no term `{name[:100]}`.", f"Did you mean {' or '.join(hints)}?")
     if len(called) != 1:
         cause = f"Several terms are called `{name}`." if called else f"There is no term `{name[:100]}`."
         raise EvoError(cause, suggest(name[:100], called or graph.terms))

@@ -41,7 +41,11 @@ def _without_table(revision: Revision, graph: Graph, nodes: Sequence[Node]) -> I
         if isinstance(node, Relation) and node.join and not graph.edge(node):
             cause = f"The join `{node.id}` has an end that maps to no table, so it is never used."
             yield Fault("warning", "no_table", cause, "Link two terms that have mappings.").at(revision, node, "join")
-        if isinstance(node, Constraint) and node.filter and not graph.filter_table(node):
+        if (
+            isinstance(node, Constraint)
+            and node.filter
+            and not graph.filter_table(graph.constraints.get(node.id, node))
+        ):
             cause = f"The filter of `{node.id}` is over no table, so it cannot be run."
             yield Fault("warning", "no_table", cause, "Give it a `source` and a `table`.").at(revision, node, "filter")
 

@@ -23,7 +23,7 @@ from evo.workspace.disk import replacing
 from evo.workspace.revision import Revision
 from evo.workspace.workspace import Workspace
 
-FORMAT = 11
+FORMAT = 12
 KEPT, KEPT_VIEWS = 8, 16
 NONE = -1
 
@@ -74,6 +74,7 @@ class Index:
     # A stale copy or shard, its main table, and the words that tell them apart.
     copies: list[tuple[int, int, list[int]]]
     shards: list[dict[str, Any]]  # For `with_shards`.
+    versions: list[dict[str, Any]]  # For `with_versions`.
 
     column_names: list[str]
     quoted_columns: dict[str, str]  # By position, those that SQL must quote.
@@ -182,9 +183,9 @@ class Index:
         return np.unique(np.concatenate((self.join_tables, self.column_table[self.link_columns])), axis=0)
 
     @cached_property
-    def sharded(self) -> set[int]:
-        """The tables that stand for shards."""
-        mains = {Table(*card["table"]) for card in self.shards}
+    def standing_for_others(self) -> set[int]:
+        """The tables that stand for shards, or for other versions of themselves."""
+        mains = {Table(*card["table"]) for card in (*self.shards, *self.versions)}
         return {position for position, table in enumerate(self._tables) if table in mains}
 
     @cached_property

@@ -24,6 +24,7 @@ from evo.search.links import used_links
 from evo.search.postings import Lists, Postings, among, idf
 from evo.search.shards import shard_cards
 from evo.search.stored_names import Label, stored_names
+from evo.search.versions import version_cards
 from evo.sources.profile import STAND_INS
 from evo.sql.datatypes import type_kind
 from evo.sql.write import quote, quote_table
@@ -116,6 +117,7 @@ def build(served: Served) -> tuple[Index, bool]:
             for copy, main in _copies(graph)
         ],
         shards=shard_cards(graph),
+        versions=version_cards(graph),
         column_names=[column.name for column in column_at],
         quoted_columns={str(at): label for at, label in enumerate(quoted) if label != columns[at].name},
         column_cards=list(map(column_card, quoted, types, codes, column_dialects)),

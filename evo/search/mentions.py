@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from evo.search.index import Index
 from evo.search.stored_values import StoredValue, Values
-from evo.text.words import Word, is_unspaced, joined, stem_of
+from evo.text.identifiers import singular
+from evo.text.words import Word, is_unspaced, joined, stem_of, stems
 
 MAX_SPAN = 8
 MANY_VALUES = 300  # A column with more holds many an ordinary word by chance.
@@ -35,6 +36,7 @@ def mentions(index: Index, values: Values, query: str, said: list[Word]) -> list
         for entry in values.find(spans)
         if (column := index.position(entry.column)) is not None
         for start, end, text, stressed, is_name in spans[entry.key]
+        if not _only_names_its_column(entry, text)
     ]
     sure = {(m.start, m.end) for m in found if m.strength > 0.7}
     found += _misspelt(index, values, said, {at for start, end in sure for at in range(start, end)})
@@ -54,6 +56,12 @@ def _spans(said: list[Word]) -> Iterator[tuple[int, int, str]]:
             text, last = text + (word.folded[1:] if overlaps else word.folded), word.folded
             if len(text) > 1 or text.isalpha():
                 yield start, end, text
+
+
+def _only_names_its_column(entry: StoredValue, text: str) -> bool:
+    """Whether a word is not the whole value, and names its column or table, as "ward" does for 'Ward A'."""
+    is_whole = singular(text) == singular(joined(entry.value))
+    return not is_whole and entry.key in (*stems(entry.column.name), *stems(entry.column.table.name))
 
 
 def _strength(entry: StoredValue, text: str, stressed: bool, is_name: bool) -> float:

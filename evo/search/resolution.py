@@ -1,13 +1,15 @@
 """A reply of `resolve`: the nodes asked for, their joins, and the conventions and examples that fit."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any, get_args
 
-from evo.errors import EvoError, nearest
+from evo.errors import EvoError
 from evo.graph.conventions import conventions, guess_kinds
 from evo.graph.counting import filters_from_afar, term_facts
 from evo.graph.describe import Describer, Line, clip
 from evo.graph.graph import Graph
+from evo.graph.hints import nearest_terms
 from evo.graph.paths import connect, from_clause, walk
 from evo.graph.served import Served
 from evo.ontology.codec import encode
@@ -29,9 +31,11 @@ _SHOWN = ("unknown", "nodes", "joins", "rules", "conventions", "examples")
 def resolution(served: Served, ids: Sequence[str], question: str) -> Reply:
     graph = served.graph
     found = {id: graph.node(id) or _stored(graph, graph.sharded.current(id)) for id in ids}
+    lacking = {id: fault for id, node in found.items() if node and (fault := _lack_in_shard(served, id, node))}
+    found |= dict.fromkeys(lacking)
     missing = [id for id, node in found.items() if not node]
     unknown = {id: _nearest_ids(graph, id) if id in missing[:MAX_ADVISED] else [] for id in missing}
-    misses = [f"There is no `{clip(id, 100)}`. {_advice(near)}" for id, near in unknown.items()]
+    misses = [f"There is no `{clip(id, 100)}`. {lacking.get(id) or _advice(near)}" for id, near in unknown.items()]
     if not any(found.values()):
         raise EvoError(clip(" ".join(misses), _ROOM["unknown"]))
     nodes = _with_inputs(graph, [node for node in found.values() if node])
@@ -61,9 +65,10 @@ def resolution(served: Served, ids: Sequence[str], question: str) -> Reply:
         text.append(_CUT)
     lines = [line for block in shown for line in block]
     listed = merged(line.used for line in sorted(lines, key=lambda line: line.aside))
+    is_cut = kept != parts or any(line.tells_of_a_cut for line in lines)
     data = _data(graph, lines, listed)
     data["unknown"] = [{"id": id, "nearest": near} for id, near in unknown.items()]
-    return Reply("\n".join(text), data | {"truncated": kept != parts}, listed=_with_joins(listed, lines))
+    return Reply("\n".join(text), data | {"truncated": is_cut}, listed=_with_joins(listed, lines))
 
 
 def _likely_kinds(question: str, examples: Iterable[Usage], asked: Usage) -> tuple[SqlKind, ...]:
@@ -81,12 +86,26 @@ def _with_joins(listed: Usage, lines: list[Line]) -> Usage:
 
 def _stored(graph: Graph, name: str) -> Node | None:
     """The term of a `table` or `table.column`. A brief names them as SQL does, and not by their ids."""
-    ids = graph.terms_stored_as(name)
+    ids = graph.terms_stored_as(name) or ([] if graph.node(name) else graph.terms_of_families(name))
     return graph.terms[ids[0]] if len(ids) == 1 else graph.node(name)
 
 
+def _lack_in_shard(served: Served, name: str, node: Node) -> str:
+    """What to say if the name is of a column that its shard lacks. Only the source knows a folded shard's columns."""
+    graph = served.graph
+    shard = graph.sharded.folded_in(name)
+    columns = [mapping.column for mapping in graph.mappings_of(node.id) if mapping.column]
+    if not shard or not columns or not graph.sharded.families[graph.sharded.folded[shard]].uneven:
+        return ""
+    with suppress(EvoError):  # The reply says in any case that the shards' columns differ.
+        stored = served.sources[shard.source].catalog.columns.get(shard)
+        if stored and columns[0] not in stored:
+            return f"The shard {shard} lacks that column. Others have it: resolve {node.id}."
+    return ""
+
+
 def _nearest_ids(graph: Graph, id: str) -> list[str]:
-    return graph.terms_called(id)[:3] or nearest(id[:200], graph.terms)
+    return graph.terms_called(id)[:3] or nearest_terms(graph, id[:200])
 
 
 def _advice(near: list[str]) -> str:

@@ -19,10 +19,11 @@ from evo.search.rules_in_play import rules_in_play
 from evo.search.shards import with_shards
 from evo.search.stored_values import Values
 from evo.search.vectors import TermVectors
+from evo.search.versions import with_versions
 from evo.text.words import words
 
 MAX_HITS = 40
-SHARD_LINE = 300  # Characters for what is said of one sharded table.
+KIN_LINE = 300  # Characters for what is said of one table's shards or versions.
 
 
 def prepare(served: Served) -> None:
@@ -67,9 +68,10 @@ def browse(
     choice = choose(index, matches, probabilities, scope, kind, min(int(n), MAX_HITS))
     needed = needed_elements(index, precedent, probabilities)
     rules = rules_in_play(index, query, choice, probabilities, needed)
-    spare += SHARD_LINE * len(index.sharded.intersection(likeliest(probabilities.tables, MAX_TABLES)))
+    spare += KIN_LINE * len(index.standing_for_others.intersection(likeliest(probabilities.tables, MAX_TABLES)))
     cover = Cover(index, precedent, probabilities, needed)
-    return with_shards(served, query, brief(index, matches, probabilities, choice, rules, cover, spare))
+    reply = brief(index, matches, probabilities, choice, rules, cover, spare)
+    return with_shards(served, query, with_versions(served, reply))
 
 
 def weigh(served: Served, query: str, topic: str | None = None) -> tuple[Matches, Precedent, Probabilities]:

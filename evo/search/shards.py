@@ -60,10 +60,15 @@ def _needed(question: str, shards: Shards, calendar: Calendar) -> tuple[list[str
     pattern, starts = Pattern.parse(shards.pattern), list(starts_of(shards))
     said: list[str] = []
     needed: list[str] = []
-    for period in list(dict.fromkeys(periods_in(question, TeamCalendar(calendar))))[:MAX_PERIODS]:
+    periods = periods_in(question, TeamCalendar(calendar))
+    if periods is None or len(set(periods)) > MAX_PERIODS:
+        return ["The question's dates could not be read for sure: choose the shards yourself."], []
+    for period in dict.fromkeys(periods):
         inside = [start for start in starts if start <= period.last and pattern.following(start) > period.first]
         said.append(f"{str(period).capitalize()}: {_listed(pattern, inside)}.")
         needed += map(pattern.name, inside)
+    if said:
+        said.insert(0, "If the question means these dates:")
     return said, list(dict.fromkeys(needed))
 
 

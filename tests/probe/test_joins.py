@@ -2,7 +2,7 @@
 
 import pytest
 from probing import SHOP, after, edit, joins, ontology, statements, table
-from support import database, evo, git, initialized, probed, write
+from support import database, evo, git, initialized, probed, run, write
 
 from evo.evidence.joins import measure_join
 from evo.ontology.names import Table
@@ -224,3 +224,55 @@ def test_a_persons_many_to_one_join_stays_and_fails_the_check_when_its_key_repea
     write(folder, "ontology/content/mine.yaml", f"{mine}constraints:\n  - {rule}, statement: One label.}}\n")
     assert evo(folder, "probe")["warnings"] == []
     evo(folder, "check")
+
+
+DONORS = table("blooddonor", "row_id INT, donorid INT, city TEXT", [(n, 41 - n, "AB"[n > 30]) for n in range(1, 41)])
+UNITS = table("units", "row_id INT, donorid INT, ml INT", [(n, n % 20 + 1, 400) for n in range(1, 101)])
+BY_ROW_NUMBER = """relations:
+  - {id: guess, type: association, from: db.units, to: db.blooddonor,
+     join: {from_columns: [donorid], to_columns: [row_id], cardinality: many_to_one}}
+"""
+
+
+def test_a_row_number_is_no_target_beside_the_tables_own_id(tmp_path):
+    folder = probed(tmp_path, DONORS + UNITS)
+    assert (joins(folder), joins(folder, "draft")) == ({"units.donorid>blooddonor.donorid"}, set())
+    assert evo(folder, "metric", "ml", "--by", "city")["rows"] == [["A", 20_000], ["B", 20_000]]
+
+
+def test_a_join_to_a_row_number_goes_once_the_table_has_an_id(tmp_path):
+    folder = probed(tmp_path, counted("donors", "row_id") + pointing("donor_id", range(1, 21)))
+    assert joins(folder) == {"facts.donor_id>donors.row_id"}
+    after(folder, "ALTER TABLE donors ADD donor_id INTEGER; UPDATE donors SET donor_id = 31 - row_id;")
+    assert joins(folder) == {"facts.donor_id>donors.donor_id"}
+
+
+def test_where_a_row_number_and_an_id_both_fit_neither_is_active(tmp_path):
+    patients = table("patients", "row_id INT, subject_id INT", [(n, 31 - n) for n in range(1, 31)])
+    folder = probed(tmp_path, patients + pointing("patient_id", range(1, 21)))
+    assert (joins(folder), len(joins(folder, "draft"))) == (set(), 2)
+
+
+def test_a_row_number_is_no_polymorphic_key(tmp_path):
+    rows = [(n, ["patients", "claims"][n % 2], n * n % 29 + 1) for n in range(1, 31)]
+    audit = table("audit", "row_id INT, table_name TEXT, record_id INT", rows)
+    folder = probed(tmp_path, counted("patients") + counted("claims") + audit)
+    assert joins(folder) == {"audit.record_id>patients.id", "audit.record_id>claims.id"}
+
+
+def test_a_metric_tells_of_a_draft_that_may_be_the_right_join(tmp_path):
+    folder = probed(tmp_path, DONORS + UNITS)
+    write(folder, "ontology/content/mine.yaml", BY_ROW_NUMBER.replace("id: guess,", "id: guess, status: draft,"))
+    (warning,) = evo(folder, "metric", "ml", "--by", "city")["warnings"]
+    assert (warning["rule"], warning["node"]) == ("draft_join", "guess")
+
+
+def test_a_metric_with_no_path_names_the_draft(tmp_path):
+    folder = probed(tmp_path, counted("doctors") + pointing("surgeon_id", range(1, 31)))
+    assert "facts.surgeon_id = doctors.id is a draft" in run(folder, "metric", "facts", "--by", "label").err
+
+
+def test_signs_are_codes_and_dates_are_not(tmp_path):
+    rows = [("+-"[n % 2], ["-", "2024-01-01"][n % 2]) for n in range(20)]
+    found = ontology(probed(tmp_path, table("blood", "rh TEXT, drawn TEXT", rows)))
+    assert (found.get("db.blood.rh:codes").expect.codes, found.get("db.blood.drawn:codes")) == (("+", "-"), None)

@@ -1,7 +1,7 @@
 """Tables that are cut up by date are one term."""
 
 import pytest
-from probing import after, edit, ontology, table
+from probing import after, configure, edit, ontology, table
 from support import commit, evo, git, probed, run, write
 
 from evo.metrics.mentioned import periods_in
@@ -91,8 +91,60 @@ def test_the_date_in_a_name(name, pattern, start):
         ("in 2019 and 2021", ["from 2019-01-01 up to 2019-12-31", "from 2021-01-01 up to 2021-12-31"]),
         ("since the second quarter of 2023", ["from 2023-04-01"]),
         ("in the past 2 days", ["from 2024-06-28 up to 2024-06-29"]),
+        ("heart rate Q1-Q3 2024", ["from 2024-01-01 up to 2024-09-30"]),
+        ("Nov 2023 - Feb 2024", ["from 2023-11-01 up to 2024-02-29"]),
         ("the top 5000 in FY24", []),
     ],
 )
 def test_the_dates_in_a_question(question, periods):
     assert list(map(str, periods_in(question, TeamCalendar(Calendar(today="2024-06-30"))))) == periods
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "pay for all years except 2023",
+        "pay over 2022 dollars",
+        "pay in 2023 and the previous year",
+        "pay in January, March and June 2024",
+        "pay from 2022 onwards",
+    ],
+)
+def test_dates_that_cannot_be_read_for_sure(question):
+    assert periods_in(question, TeamCalendar(Calendar(today="2024-06-30"))) is None
+
+
+def test_names_that_rows_or_a_person_contradict_are_no_dates(tmp_path):
+    def with_a_date(name, years, column, day):
+        return "".join(table(f"{name}_{year}", f"amount REAL, {column} DATE", [(1.5, day)]) for year in years)
+
+    script = with_a_date("centre", (2010, 2020, 2030), "posted_on", "2024-05-01")
+    script += with_a_date("pay", (2019, 2020, 2021), "loaded_at", "2024-05-01")
+    script += with_a_date("staff", (2019, 2020, 2021), "hired_on", "1999-05-01")
+    folder = probed(tmp_path, script)
+    centres = {"db.centre_2010", "db.centre_2020", "db.centre_2030"}
+    assert set(entities(folder)) == {*centres, "db.pay_2021", "db.staff_2021"}
+    configure(folder, unsharded="['pay_*']")
+    evo(folder, "probe")
+    assert set(entities(folder)) == {*centres, "db.pay_2019", "db.pay_2020", "db.pay_2021", "db.staff_2021"}
+    assert evo(folder, "metric", "pay_2021.amount")["rows"] == [[1.5]]
+
+
+def test_resolve_takes_a_bare_name_and_no_column_that_the_shard_lacks(tmp_path):
+    folder = probed(tmp_path, shards(2021, 2022, 2023, name="web_events_", more="page TEXT"))
+    for name, id in (("web_events", ""), ("db.web_events", ""), ("web_events.page", ".page")):
+        assert evo(folder, "resolve", name)["nodes"][0]["id"] == f"db.web_events_2023{id}"
+    assert "web_events_2021 lacks that column" in run(folder, "resolve", "web_events_2021.page").err
+    assert evo(folder, "browse", "web events except in 2022")["shards"][0]["needed"] == []
+
+
+@pytest.mark.parametrize("change", ["ALTER TABLE events_2024 ADD page TEXT;", "DROP TABLE events_2023;"])
+def test_a_personal_mark_and_a_filter_follow_the_term(tmp_path, change):
+    folder = probed(tmp_path, shards(2021, 2022, 2023))
+    mark = "{id: mine, term: db.events_2023.kind, source: db, table: events_2023, column: kind, personal: true}"
+    rule = "{id: big, kind: required_filter, applies_to: [db.events_2023], filter: amount > 1, statement: Big.}"
+    write(folder, "ontology/content/mine.yaml", f"mappings: [{mark}]\nconstraints: [{rule}]\n")
+    after(folder, shards(2024) + change)
+    assert ontology(folder).get("db.events_2024.kind:column").personal
+    assert not ontology(folder).get("db.events_2024.kind:codes")
+    assert "no_table" not in run(folder, "check", "--json").out
