@@ -19,6 +19,7 @@ from evo.graph.served import Served
 from evo.ontology.names import Column, Table
 from evo.search.postings import Lists, Postings
 from evo.search.spelling import Vocabulary
+from evo.workspace.date_spans import read_date_spans
 from evo.workspace.disk import replacing
 from evo.workspace.revision import Revision
 from evo.workspace.workspace import Workspace
@@ -245,7 +246,7 @@ def index_of(served: Served) -> Index:
 def _load_or_build(served: Served) -> Index:
     # The tool layer applies when a query is ranked, so revisions that differ only there share an index.
     files = {path: raw for path, raw in served.revision.files.items() if not path.startswith("ontology/tools/")}
-    key = repr((FORMAT, Revision(files).fingerprint, served.config.sources))
+    key = repr((FORMAT, Revision(files).fingerprint, served.config.sources, read_date_spans(served.workspace)))
     if served.view:
         return _of_view(served, key + served.view.key)
     path = served.workspace.cache("index", f"{hashlib.sha256(key.encode(errors='replace')).hexdigest()[:20]}.npz")
