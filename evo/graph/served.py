@@ -12,6 +12,7 @@ from evo.ontology.support import without_outdated_support
 from evo.sources.memo import QueryMemo
 from evo.sources.protocol import Rows
 from evo.sources.registry import Sources
+from evo.wording import either
 from evo.workspace.config import CONFIG, Config
 from evo.workspace.date_spans import read_date_spans
 from evo.workspace.revision import Revision
@@ -19,6 +20,7 @@ from evo.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from evo.graph.graph import Graph
+    from evo.sql.catalog import Catalog
 
 T = TypeVar("T")
 
@@ -77,11 +79,16 @@ class Served:
     def setting(self, name: str) -> float:
         return self.tool_layer.setting(name)
 
-    def source_name(self, given: str | None) -> str:
+    def source_name(self, given: str | None, sql: str = "") -> str:
+        """The source that is named, or else the usual one, or else the one that this SQL is for."""
         if given in self.sources:
             return str(given)
         if given is None and (usual := self.cached(_usual_source)):
             return usual
+        if not given and sql:
+            from evo.sql.which_source import source_of
+
+            return source_of(sql, self.cached(_catalogs), f"Name its source: {either(self.sources)}.")
         cause = f"There is no source `{given}`." if given else "There are several sources, so name one."
         raise EvoError(cause, suggest(given or "", self.sources))
 
@@ -97,6 +104,13 @@ def _open_sources(served: Served) -> Sources:
 
 def _usual_source(served: Served) -> str:
     return served.sources.usual()
+
+
+def _catalogs(served: Served) -> "dict[str, Catalog]":
+    """The names in each source. Only one that has not been probed is opened for them."""
+    known = {name: served.graph.catalog(name) for name in served.sources}
+    probed = {mapping.source for mapping in served.graph.mappings.values()}
+    return {name: catalog if name in probed else served.sources[name].catalog for name, catalog in known.items()}
 
 
 def _build_graph(served: Served) -> "Graph":

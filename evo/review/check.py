@@ -1,4 +1,4 @@
-"""`evo check`: the files first, then the evidence against today's data, and last the metrics."""
+"""`evo check`: the files first, then the evidence and the workload against today's data, and last the metrics."""
 
 from collections.abc import Callable, Iterator
 
@@ -15,6 +15,7 @@ from evo.review.metric_checks import metric_findings, with_short_limit
 from evo.workspace.config import CONFIG
 from evo.workspace.ledger import records
 from evo.workspace.revision import Revision
+from evo.workspace.workload import Question
 from evo.workspace.workspace import Workspace
 
 
@@ -42,7 +43,8 @@ def _check(workspace: Workspace, revision: Revision, since: Revision | None, dat
         if data:
             broken = {finding.node for finding in findings if finding.rule == "sql"}
             runnable = [node for node in relied_on if node.id not in broken]
-            findings += drift(revision, graph, sources, runnable, whole=touched is None)
+            questions = revision.questions if since is None or touched is None else _new_questions(since, revision)
+            findings += drift(revision, graph, sources, runnable, questions, whole=touched is None)
         earlier = None if touched is None else since
         findings += list(metric_findings(served, nodes, earlier, findings, data=data))
     return sorted(findings, key=lambda f: (SEVERITIES.index(f.severity), f.file or "", f.line or 0, f.message))
@@ -75,6 +77,15 @@ def in_force(node: Node, graph: Graph) -> bool:
         return isinstance(node, SavedQuery) and node.status == "active"
     citing = graph.ontology.referrers.get(node.id, ()) if isinstance(node, Evidence) else ()
     return graph.node(node.id) is not None and (not citing or any(graph.node(other.id) for other in citing))
+
+
+def _new_questions(old: Revision, new: Revision) -> list[Question]:
+    """The questions whose SQL `old` does not have."""
+    try:
+        known = {(question.source, question.sql) for question in old.questions}
+    except EvoError:
+        return new.questions
+    return [question for question in new.questions if (question.source, question.sql) not in known]
 
 
 def _touched(old: Revision, new: Revision, graph: Graph) -> set[tuple[str, str]] | None:

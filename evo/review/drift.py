@@ -16,27 +16,38 @@ from evo.review.impact import Dependents
 from evo.review.lint import UNPUBLISH
 from evo.review.structure import Structure
 from evo.review.trials import NodeTester, may_query
+from evo.sources.patterns import matches
 from evo.sources.registry import Sources
 from evo.sources.source import Source
 from evo.sql.reader import usage
 from evo.sql.usage import Usage
-from evo.wording import listed
+from evo.wording import count, listed
 from evo.workspace.config import CONFIG
 from evo.workspace.revision import Revision
+from evo.workspace.workload import Question
+from evo.workspace.workload_edit import entries_of
 from evo.workspace.yaml_text import load_versioned
 
 PARALLEL = 4
 _FIELDS = {"missing_table": "table", "missing_column": "column", "type_changed": "type", "missing_passage": "passage"}
 
 
-def drift(revision: Revision, graph: Graph, sources: Sources, nodes: Sequence[Node], whole: bool) -> Iterator[Finding]:
-    """Test these nodes on their sources.
+def drift(
+    revision: Revision,
+    graph: Graph,
+    sources: Sources,
+    nodes: Sequence[Node],
+    questions: Sequence[Question],
+    whole: bool,
+) -> Iterator[Finding]:
+    """Test these nodes, and the SQL of these questions, on their sources.
 
     `whole` says that they are all the nodes. Then every source is opened, and what is new in it is reported too.
     """
     by_source: dict[str, list[Node]] = defaultdict(list)
     if whole:
         by_source.update({name: [] for name in sources})
+    by_source.update({question.source: [] for question in questions if question.sql})
     for node in nodes:
         by_source[_source_of(node, graph)].append(node)
     sourceless = by_source.pop("", [])
@@ -45,15 +56,52 @@ def drift(revision: Revision, graph: Graph, sources: Sources, nodes: Sequence[No
         line = load_versioned(revision.files[CONFIG], CONFIG)["sources"].lines[name]
         try:
             source = sources[name]
-            structure = Structure(name, source.tables(), graph)
-            for fault, affected in _faults(own, NodeTester(source, structure, graph, privacy)).items():
+            structure = Structure(name, source.tables(), graph, len(sources) > 1)
+            tester = NodeTester(source, structure, graph, privacy)
+            for fault, affected in _faults(own, tester).items():
                 yield _finding(fault, affected, revision, dependents)
+            asked = [question for question in questions if question.sql and question.source == name]
+            yield from _dead_questions(asked, tester, source.config.hidden, revision)
             yield from _private_values([*own, *sourceless], source, revision, privacy)
             if whole:
                 yield from _changes_in_source(source, structure, revision, line)
         except EvoError as error:
             message = f"The source `{name}` cannot be reached, so its nodes are unchecked. {error.cause} {error.fix}"
             yield Finding("error", "unreachable", message.strip(), None, CONFIG, line)
+
+
+def _dead_questions(
+    questions: Sequence[Question], tester: NodeTester, hidden: tuple[str, ...], revision: Revision
+) -> Iterator[Finding]:
+    """A finding for each cause for which accepted SQL fails, at the first question that has it."""
+    structure, is_any_gone = tester.structure, tester.structure.lacks_any()
+
+    def faults_of(sql: str) -> list[Fault]:
+        used = usage(sql, structure.known) if is_any_gone else Usage()
+        if any(matches(hidden, table) for table in used.tables) or any(matches(hidden, *c) for c in used.columns):
+            return [Fault("info", "hidden", "This SQL uses what evo.yaml hides, so it is not checked.", "")]
+        if missing := structure.missing(used):
+            return missing
+        fault = tester.test_accepted(sql)
+        return [fault] if fault else []
+
+    queries = list(dict.fromkeys(question.sql for question in questions))
+    pool = ThreadPoolExecutor(PARALLEL)
+    try:
+        faults = dict(zip(queries, pool.map(faults_of, queries)))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    affected: dict[Fault, list[Question]] = defaultdict(list)
+    for question in questions:
+        for fault in faults[question.sql]:
+            affected[fault].append(question)
+    entries = entries_of(revision) if affected else {}
+    for fault, dead in affected.items():
+        first, *others = (entries[question.identity] for question in dead)
+        places = (f"{entry.file.name}:{entry.sql_line or entry.place}" for entry in others)
+        reach = f" It affects {count(len(others), 'more question')}: {listed(places, 4)}." if others else ""
+        message, ids = f"{fault.cause}{reach} {fault.fix}".strip(), tuple(question.id for question in dead)
+        yield Finding(fault.severity, fault.rule, message, None, first.file.as_posix(), first.sql_line, ids)
 
 
 def _changes_in_source(source: Source, structure: Structure, revision: Revision, line: int) -> Iterator[Finding]:

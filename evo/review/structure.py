@@ -1,5 +1,6 @@
 """A source's tables and columns today, against those that the ontology names."""
 
+import shlex
 from collections.abc import Iterator
 
 from evo.errors import nearest
@@ -12,12 +13,14 @@ from evo.sql.catalog import Catalog
 from evo.sql.usage import Usage
 
 PROBE_AGAIN = "Run `evo probe` to propose the mend, then update the SQL that it did not write."
+IF_RENAMED = "After a rename, run `evo probe --renamed TABLE.COLUMN=NEW`, or `TABLE=NEW`."
 
 
 class Structure:
     """Compares `live`, the names that a source has today, with `known`, those that the ontology has for it."""
 
-    def __init__(self, name: str, tables: list[TableInfo], graph: Graph) -> None:
+    def __init__(self, name: str, tables: list[TableInfo], graph: Graph, is_one_of_several: bool = False) -> None:
+        self._is_one_of_several = is_one_of_several
         self.known = graph.catalog(name)
         self.types = {info.table.column(c.name): c.type for info in tables for c in info.columns}
         self.live = Catalog(self.known.dialect, {info.table: [c.name for c in info.columns] for info in tables})
@@ -78,21 +81,23 @@ class Structure:
         columns = set(self.known.columns.get(table, ()))
         new = (other for other in self.live.columns if not self._known(other))
         new_names = [str(other) for other in new if len(columns & set(self.live.columns[other])) > len(columns) * 0.7]
-        guess = _suggest_rename(str(table), new_names, [str(other) for other in self.live.columns])
-        return Fault("error", "missing_table", f"The table `{table}` is not in `{table.source}`.{guess}", PROBE_AGAIN)
+        cause = f"The table `{table}` is not in `{table.source}`."
+        return self._lost("missing_table", cause, table, new_names, [str(other) for other in self.live.columns])
 
     def _lost_column(self, column: Column) -> Fault:
         names = self.live.columns.get(self.table(column.table) or column.table, ())
         new_names = [name for name in names if not self.known.column(column.table, name)]
-        guess = _suggest_rename(column.name, new_names, list(names))
-        cause = f"The column `{column}` is not in `{column.table.source}`.{guess}"
-        return Fault("error", "missing_column", cause, PROBE_AGAIN)
+        cause = f"The column `{column}` is not in `{column.table.source}`."
+        return self._lost("missing_column", cause, column, new_names, list(names))
 
-
-def _suggest_rename(name: str, new_names: list[str], present: list[str]) -> str:
-    """A sentence on what a lost name may have become, or "". Names that the ontology lacks are the likeliest."""
-    likely = new_names if len(new_names) == 1 else nearest(name, new_names, 1)
-    if likely:
-        return f" It may have been renamed to `{likely[0]}`."
-    close = nearest(name, present, 1)
-    return f" The nearest name is `{close[0]}`." if close else ""
+    def _lost(self, rule: str, cause: str, lost: Table | Column, new_names: list[str], present: list[str]) -> Fault:
+        """The fault of a lost name, with what it may have become. Names that the ontology lacks are the likeliest."""
+        name, table = (str(lost), lost) if isinstance(lost, Table) else (lost.name, lost.table)
+        if likely := new_names if len(new_names) == 1 else nearest(name, new_names, 1):
+            old = f"{table.source}.{lost}" if self._is_one_of_several else str(lost)
+            command = f"evo probe --renamed {shlex.quote(f'{old}={likely[0]}')}"
+            fix = f"If so, run `{command}`. If not, run `evo probe`, then update the SQL that it did not write."
+            return Fault("error", rule, f"{cause} It may have been renamed to `{likely[0]}`.", fix)
+        if close := nearest(name, present, 1):
+            cause += f" The nearest name is `{close[0]}`."
+        return Fault("error", rule, cause, f"{PROBE_AGAIN} {IF_RENAMED}")

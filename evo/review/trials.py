@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import cache, partial
 
 from sqlglot import exp
@@ -16,17 +18,18 @@ from evo.ontology.nodes import Constraint, Evidence, Mapping, Node, Relation, Sa
 from evo.privacy.disclosure import WITHHELD_ERROR, is_about_names, may_show_error, may_show_values
 from evo.privacy.leaks import Privacy
 from evo.review.findings import Fault
-from evo.review.structure import PROBE_AGAIN, Structure
+from evo.review.structure import IF_RENAMED, PROBE_AGAIN, Structure
 from evo.sources.files.passages import passage_query
 from evo.sources.protocol import CapError, QueryTimeoutError
 from evo.sources.source import Source
 from evo.sql.capabilities import capabilities_of
 from evo.sql.parse import parse_query
-from evo.sql.reader import usage
+from evo.sql.reader import analyze, usage
 from evo.sql.usage import Usage
 from evo.sql.write import quote_table
 from evo.wording import count, listed
 
+ACCEPTED_SECONDS = 5
 _OR_ACCEPT = "Mend the data or, if this is meant, run `evo probe`."
 _NAME_IN_ERROR = re.compile(r"(?i)(column|table|relation)(?: with name)?\W+(?:\w+\.)*(\w+)")
 
@@ -53,6 +56,37 @@ class NodeTester:
                 return self._lost_passage(node) if node.document else self.structure.retyped(node)
         except QueryError as error:
             return self._query_fails(trial.query if trial else "", error)
+        return None
+
+    def test_accepted(self, sql: str) -> Fault | None:
+        """The fault of a question's SQL. The engine plans it, and reads no row unless it refuses that."""
+        try:
+            try:
+                self._source.query(f"SELECT * FROM (\n{sql.rstrip().rstrip(';')}\n) t LIMIT 0")
+            except (QueryTimeoutError, CapError):
+                raise
+            except QueryError:
+                # Not every query can stand in brackets. One that runs out of time has been planned.
+                with suppress(QueryTimeoutError):
+                    self._source.query(sql, 1, min(ACCEPTED_SECONDS, self._source.seconds))
+        except QueryError as error:
+            fault = self._query_fails(sql, error)
+            if isinstance(error, CapError):
+                return replace(fault, cause="Some accepted SQL is unchecked, since it does not fit in `max_gb`.")
+            if not is_about_names(error):
+                return fault
+            if self._source.config.hidden:
+                return replace(fault, severity="warning", fix=f"It may use what evo.yaml hides. {fault.fix}")
+            return replace(fault, fix=f"{fault.fix} {IF_RENAMED}")
+        return self._name_read_as_text(sql)
+
+    def _name_read_as_text(self, sql: str) -> Fault | None:
+        """A warning of a quoted name that no column has, in a query that runs since SQLite takes it for a string."""
+        if capabilities_of(self._source.dialect).unknown_quoted_name_is_text and '"' in sql:
+            for unknown in analyze(sql, self.structure.live).unknown_columns:
+                if unknown.tables and unknown.quoted and not unknown.beside_a_column and not unknown.owners:
+                    cause = f"This SQL quotes a name that `{unknown.tables[0]}` lacks, which is then read as text."
+                    return Fault("warning", "query_fails", cause, f"Put text in single quotes. {IF_RENAMED}")
         return None
 
     def _test_evidence(self, evidence: Evidence) -> Fault | None:

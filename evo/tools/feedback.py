@@ -35,7 +35,7 @@ _PARAMETERS = parameters(
 def feedback_tool(log: CallLog, user: str = "") -> Tool:
     def run(served: Served, **given: Any) -> Reply:
         if given.keys() & {"sql", "source", "correction", "propose"}:
-            given["source"] = served.source_name(given.get("source"))
+            given["source"] = served.source_name(given.get("source"), given.get("sql", ""))
         for path in trajectories.files(served.workspace, "live", FEEDBACK):
             if path.stat().st_size > KEPT_BYTES:
                 raise EvoError("The feedback file is full.", "Run `evo evolve --live`, then delete it.", file=path)

@@ -4,26 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sqlglot import exp
-
-from evo.errors import EvoError, QueryError, UnreachableError
+from evo.errors import EvoError, UnreachableError
 from evo.ontology.codec import decode, encode
 from evo.ontology.defaults import DEFAULTS
-from evo.ontology.names import slug
 from evo.ontology.patch import Patch
 from evo.sources.files import discover
 from evo.sources.protocol import SourceConfig, UnsettledError
 from evo.sources.registry import describe
-from evo.sql.catalog import Catalog
-from evo.sql.parse import parse_query
-from evo.wording import count, listed
+from evo.wording import count
 from evo.workspace.config import CONFIG, Config, choices, with_sources
 from evo.workspace.git import Repository
+from evo.workspace.intake import Intake
 from evo.workspace.revision import Revision
-from evo.workspace.workload import TEST_SHARE, Question, read_questions, squeeze, with_ids_and_splits
+from evo.workspace.workload import TEST_SHARE, Question
 from evo.workspace.workspace import Workspace
-from evo.workspace.yaml_edit import edit_lists
-from evo.workspace.yaml_text import check_size
 
 _IGNORE = b"# These hold rows of data.\nruns/\nlive/\n"
 
@@ -43,6 +37,7 @@ class Created:
     revision: Revision
     tables: dict[str, int]  # By source.
     added: list[Question]
+    corrected: list[Question]
     notes: list[str]
 
 
@@ -72,20 +67,13 @@ def initialize(root: Path, request: InitRequest) -> Created:
         if request.trust:
             notes.append(f"Trusted in this clone: {', '.join(choices(new.config))}.")
         tables = _count_tables(workspace, new, set(named), notes)
-        before = {question.identity for question in new.questions}
+        intake = Intake(new, workspace.sources(new.config), request.test_share, notes=notes)
         for path in request.workloads:
-            new = _with_workload(workspace, new, path, request.test_share, notes)
-        workspace.write(old, new)
-    added = [question for question in new.questions if question.identity not in before]
-    faults = []
-    for question in added:
-        if question.sql and question.source in tables:
-            fault = _fault(question.sql, workspace.sources(new.config)[question.source].catalog)
-            if fault:
-                faults.append(f"{question.id}: {fault}")
-    if faults:
+            intake.take(path)
+        workspace.write(old, intake.revision)
+    if faults := list(intake.misfits()):
         notes.append(f"The SQL of {count(len(faults), 'question')} does not fit its source. {faults[0]}")
-    return Created(workspace, new, tables, added, notes)
+    return Created(workspace, intake.revision, tables, intake.added, intake.corrected, notes)
 
 
 def _data_files(root: Path, workloads: Sequence[Path]) -> list[str]:
@@ -99,19 +87,6 @@ def _data_files(root: Path, workloads: Sequence[Path]) -> list[str]:
 
 def _with_settings(source: SourceConfig, settings: SourceConfig) -> SourceConfig:
     return decode(SourceConfig, encode(source) | encode(settings))
-
-
-def _fault(sql: str, catalog: Catalog) -> str:
-    """Why a query cannot run, as far as parsing it and looking up its tables can tell. Empty if it seems sound."""
-    try:
-        tree = parse_query(sql, catalog.dialect)
-    except QueryError as error:
-        return error.cause
-    known = {"", *(cte.alias.lower() for cte in tree.find_all(exp.CTE))}
-    for table in tree.find_all(exp.Table):
-        if table.name.lower() not in known and not catalog.has(table.name):
-            return f"It reads `{table.name}`, which is not among the tables."
-    return ""
 
 
 def _named(
@@ -140,27 +115,3 @@ def _count_tables(workspace: Workspace, revision: Revision, named: set[str], not
             fix = "Check that it is the right one, and what --include and --exclude leave."
             raise EvoError(f"The source `{name}` is empty: it has no tables.", " ".join([fix, *notes]))
     return tables
-
-
-def _with_workload(
-    workspace: Workspace, revision: Revision, path: Path, test_share: float, notes: list[str]
-) -> Revision:
-    if not path.is_file():
-        raise EvoError("No such workload file.", "Check the path.", file=path)
-    check_size(path.stat().st_size, path)
-    read = read_questions(path.read_bytes(), path, revision.config.sources, workspace.sources(revision.config).usual())
-    if not read:
-        raise EvoError("The workload is empty.", "Each entry needs a `question`, and at best its `sql`.", file=path)
-    target = f"workloads/{slug(path.stem)}.yaml"
-    new = with_ids_and_splits(read, revision.questions, test_share)
-    kept = {question.identity: question for question in (*revision.questions, *new)}
-    differing = [kept[given.identity] for given in read if squeeze(given.sql) != squeeze(kept[given.identity].sql)]
-    if differing:
-        notes.append(
-            f"Left out of {path.name}: {count(len(differing), 'question')} that the workload has with other SQL: "
-            f"{listed((question.id for question in differing), 5)}. To change that SQL, edit it in workloads/."
-        )
-    added = {question.id: encode(question) for question in new}
-    if not added:
-        return revision
-    return revision.with_files({target: edit_lists(revision.files.get(target, b""), {"questions": added}, target)})

@@ -135,6 +135,13 @@ class Repository:
         entries = ((entry[0], entry[3:].removeprefix(self.prefix)) for entry in listed.split("\0")[:-1])
         return [path for state, path in entries if is_owned(path) and (state != "!" or path.endswith(".lock"))]
 
+    def untracked(self, paths: Sequence[Path]) -> list[str]:
+        """The files at or under these paths that are inside the repository, and that git neither tracks nor ignores."""
+        real = (Path(os.path.realpath(path)) for path in paths)
+        inner = [path.relative_to(self.top).as_posix() for path in real if path.is_relative_to(self.top)]
+        listed = self.ask("ls-files", "-z", "--others", "--exclude-standard", "--", *inner) if inner else None
+        return (listed or "").split("\0")[:-1]
+
     def commit(self, parents: Sequence[str], changes: FileChanges, message: str) -> str:
         """A commit of the first parent's files with these changes. No branch moves."""
         stored = self._store({path: raw for path, raw in changes.items() if raw is not None})

@@ -92,12 +92,14 @@ class Revision:
 
     @cached_property
     def questions(self) -> list[Question]:
-        # YAML comes first: it holds the copies that `init` made, with their ids and splits written out.
-        questions = []
-        for path in sorted(self.files, key=lambda path: (not path.endswith(YAML), path)):
-            if path.startswith("workloads/") and PurePosixPath(path).suffix.lower() in SUFFIXES:
-                questions += read_questions(self.files[path], Path(path), self.config.sources)
-        return with_ids_and_splits(questions)
+        read = (read_questions(self.files[path], Path(path), self.config.sources) for path in self.workload_files())
+        return with_ids_and_splits(question for questions in read for question in questions)
+
+    def workload_files(self) -> list[str]:
+        """YAML comes first: it holds the copies that `init` made, with their ids and splits written out."""
+        paths = (path for path in self.files if path.startswith("workloads/"))
+        workloads = (path for path in paths if PurePosixPath(path).suffix.lower() in SUFFIXES)
+        return sorted(workloads, key=lambda path: (not path.endswith(YAML), path))
 
     def split(self, *names: str) -> list[Question]:
         return [question for question in self.questions if question.split in names]

@@ -16,14 +16,16 @@ from evo.sql.catalog import Catalog
 from evo.workspace.yaml_text import FORMAT, check_version, load, read_as
 
 Split = Literal["build", "gate", "test"]
+Identity = tuple[str, str]  # A question's source and words.
 SHEETS = (".csv", ".tsv", ".txt", *WORKBOOKS)
 SUFFIXES = (".yaml", ".yml", ".json", ".jsonl", *SHEETS)
 TEST_SHARE = 0.2
 GATE_SHARE = 0.3
 _NO_TABLES = Catalog("sqlite", {})  # Its dialect reads every way of quoting a name.
 
-# The names that BIRD, Spider and defog use. Other keys are ignored.
+# The names that BIRD, Spider and defog use. Other keys are ignored, and `init` says so.
 _SYNONYMS = {"db_id": "source", "db_name": "source", "query": "sql", "evidence": "hint", "instructions": "hint"}
+_SYNONYMS |= {"sql query": "sql", "sql_query": "sql"}
 _KEYS = ("id", "question", "source", "sql", "answer", "checklist", "hint", "split", "serve")
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
@@ -41,12 +43,29 @@ class Question:
     serve: bool = True  # Whether its accepted SQL is mined, and shown to agents.
 
     @property
-    def identity(self) -> tuple[str, str]:
+    def identity(self) -> Identity:
         return self.source, squeeze(self.question)
 
     def as_example(self) -> Evidence:
         id = f"{make_id(self.source)}:example.{self.id}"
         return Evidence(id=id, kind="example", source=self.source, question=self.question, query=self.sql)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A question as a file gives it."""
+
+    question: Question
+    file: Path
+    position: int
+    line: int | None  # Where the format has lines.
+    sql_line: int | None
+    stated: tuple[str, ...]  # The fields that it gives.
+    ignored: tuple[str, ...]  # Its keys that are no field, and hold something.
+
+    @property
+    def place(self) -> str:
+        return f"line {self.line}" if self.line else f"entry {self.position + 1}"
 
 
 def question_id(example: Evidence) -> str:
@@ -59,26 +78,43 @@ def squeeze(text: str) -> str:
     return " ".join(text.lower().split()).rstrip("; ")
 
 
-def read_questions(raw: bytes, file: Path, sources: Collection[str], usual: str = "") -> list[Question]:
-    """The questions in a workload file, each with its source. `usual` is the source of SQL that names none."""
-    questions = []
-    for line, record in _records(raw, file):
+def read_questions(raw: bytes, file: Path, sources: Collection[str]) -> list[Question]:
+    """The questions in a workload file, each with its source."""
+    return [with_source(entry, sources) for entry in read_entries(raw, file)]
+
+
+def read_entries(raw: bytes, file: Path) -> list[Entry]:
+    entries = []
+    for position, (line, record) in enumerate(_records(raw, file)):
         if not isinstance(record, dict):
             record = {"question": record}
-        question = read_as(Question, _known_fields(record), file, line)
-        source = question.source
-        if not source and len(sources) == 1:
-            source = next(iter(sources))
-        elif not source and question.sql:
-            source = usual
-        if source and source not in sources:
-            fix = f"{suggest(source, sources)} Or add it with `evo init {source}=PATH`."
-            raise EvoError(f"A question names the unknown source `{source}`.", fix, file=file, line=line)
-        if question.sql and not source:
-            fix = f"Give it a `source`. {suggest('', sources)}"
-            raise EvoError("A question has SQL, and there are several sources.", fix, file=file, line=line)
-        questions.append(replace(question, source=source))
-    return questions
+        fields = _known_fields(record)
+        lines = {field_name(key): number for key, number in getattr(record, "lines", {}).items()}
+        filled = (str(key) for key, value in record.items() if value not in (None, ""))
+        ignored = (key for key in filled if field_name(key) not in _KEYS)
+        question = read_as(Question, fields, file, line)
+        entries.append(Entry(question, file, position, line, lines.get("sql", line), tuple(fields), tuple(ignored)))
+    return entries
+
+
+def with_source(entry: Entry, sources: Collection[str]) -> Question:
+    """An entry's question, with the source that it names or else the only one."""
+    source = entry.question.source
+    if not source and len(sources) == 1:
+        source = next(iter(sources))
+    if source and source not in sources:
+        fix = f"{suggest(source, sources)} Or add it with `evo init {source}=PATH`."
+        raise EvoError(f"A question names the unknown source `{source}`.", fix, file=entry.file, line=entry.line)
+    if entry.question.sql and not source:
+        fix = f"Give it a `source`. {suggest('', sources)}"
+        raise EvoError("A question has SQL, and there are several sources.", fix, file=entry.file, line=entry.line)
+    return replace(entry.question, source=source)
+
+
+def field_name(key: object) -> str:
+    """The field that a key or a column's heading stands for."""
+    name = str(key).strip().lower()
+    return _SYNONYMS.get(name, name)
 
 
 def with_ids_and_splits(
@@ -122,8 +158,7 @@ def _split(question: Question, test_share: float) -> Split:
 def _known_fields(record: dict[str, Any]) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     for given, value in record.items():
-        key = str(given).strip().lower()
-        key = _SYNONYMS.get(key, key)
+        key = field_name(given)
         # Spider keeps a parse tree under `sql`, beside the text under `query`.
         if key not in _KEYS or value in (None, "") or (key == "sql" and isinstance(value, dict)):
             continue

@@ -12,7 +12,7 @@ from evo.errors import EvoError, UnreachableError
 from evo.sources.protocol import SourceConfig
 from evo.sources.registry import Sources
 from evo.sources.spending import Spending
-from evo.workspace.config import CONFIG, Config
+from evo.workspace.config import CONFIG, Config, choices, read_config
 from evo.workspace.disk import inside, keep_from_git, read_files, write_files
 from evo.workspace.git import Repository
 from evo.workspace.node_cache import CACHE_FORMAT, NodeCache
@@ -136,9 +136,16 @@ class Workspace:
         """Raise unless the user trusts this value from evo.yaml. A stranger's could send their secrets away."""
         if not self.trusts(choice):
             fix = "If you trust this file, run `evo init --trust` once in this clone. In CI, set EVO_TRUST=1."
-            raise UnreachableError(
-                "It names a server, an outside path, a command or a model that you have not chosen.", fix, file=CONFIG
-            )
+            kinds = "a server, an outside path, a command or a model"
+            raise UnreachableError(f"{self._key_of(choice)} names {kinds} that you have not chosen.", fix, file=CONFIG)
+
+    def _key_of(self, choice: str) -> str:
+        """The key of evo.yaml that holds a value, as a sentence starts with it. The value itself may be a secret."""
+        with suppress(OSError, EvoError):
+            for key, value in choices(read_config((self.root / CONFIG).read_bytes())).items():
+                if value == choice:
+                    return f"`{key}`"
+        return "It"
 
     def path(self, named: str) -> Path:
         """Resolve a path from evo.yaml. One that leads out of the repository needs the user's trust."""

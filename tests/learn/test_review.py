@@ -4,7 +4,7 @@ import json
 
 import pytest
 from ferry import OTHERS, SCRIPT, trips, workload
-from support import commit, evo, git, probed, run, write
+from support import commit, evo, git, probed, write
 
 RULES, QUESTIONS = "ontology/content/db/rules.yaml", "workloads/questions.yaml"
 PACKED = trips("src <> 9 AND pax >= 30", "packed")
@@ -51,11 +51,6 @@ def test_sql_that_the_team_takes_back_goes_whatever_the_score(folder):
     (fit,) = evolve(folder)
     assert fit["verdict"] == "accept" and fit["after"] < fit["before"] and "withdraws" in fit["reason"]
     assert book(folder) == ["Always filter trip: src <> 9 [6/6]"]
-
-
-def test_a_question_that_is_there_with_other_sql_is_reported_as_left_out(folder):
-    more = write(folder.parent, "more.json", json.dumps([{"question": PACKED[0][0], "sql": "SELECT 1"}]))
-    assert "1 question that the workload has with other SQL: q0" in run(folder, "init", "--workload", more).err
 
 
 def test_documents_beside_one_database_need_no_source_to_be_named(folder):

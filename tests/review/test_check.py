@@ -15,7 +15,8 @@ def folder(tmp_path):
 
 def serious(folder, *flags, script="", code=1):
     database(folder.parent / "db.sqlite", script)
-    return [f for f in evo(folder, "check", *flags, code=code)["findings"] if f["severity"] != "info"]
+    findings = evo(folder, "check", *flags, code=code)["findings"]
+    return [f for f in findings if f["severity"] != "info" and f["file"] != "workloads/questions.yaml"]
 
 
 def add(folder, layer="content", **families):
@@ -150,7 +151,8 @@ def test_values_of_a_column_now_private_are_flagged_until_a_probe(folder):
 def test_what_is_hidden_is_not_called_missing(folder):
     mark(folder, "hidden: [orders.amount]")
     findings = evo(folder, "check")["findings"]
-    (hidden,) = [f for f in findings if f["rule"] == "hidden"]
+    hidden, asked = [f for f in findings if f["rule"] == "hidden"]
+    assert asked["file"] == "workloads/questions.yaml"
     assert "revenue.sql" in (hidden["node"], *hidden["affects"])
     assert {f["severity"] for f in findings} == {"info"}
 

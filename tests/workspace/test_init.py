@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 from support import database, evo, initialized, run, write
@@ -76,3 +77,67 @@ def test_it_names_a_file_that_is_not_read_and_sql_that_does_not_fit(tmp_path):
         "Left out of data, since evo reads no file of that kind: zipped.csv.zip",
         "The SQL of 2 questions does not fit its source. q0: It reads `zipped`, which is not among the tables.",
     ]
+
+
+def test_each_question_and_each_query_goes_to_the_source_that_has_its_tables(tmp_path):
+    database(tmp_path / "shop.sqlite", "CREATE TABLE orders (id, amount); CREATE TABLE plans (id, price);")
+    write(tmp_path, "plans.csv", "id,target\n1,20\n2,30\n")
+    write(tmp_path, "goals.csv", "id,goal\n1,5\n")
+    write(tmp_path, "handbook.md", "# Orders\n\nAn order is a sale.\n")
+    rows = [
+        "Sales?,WITH goals AS (SELECT 1) SELECT SUM(amount) FROM orders",
+        "Target?,SELECT SUM(target) FROM plans",
+        "Price?,SELECT MAX(price) FROM plans",
+        "Plans?,SELECT COUNT(*) FROM plans",
+        "Both?,SELECT 1 FROM orders JOIN goals USING (id)",
+    ]
+    write(tmp_path, "q.csv", "\n".join(["question,sql", *rows]))
+    told = evo(tmp_path, "init", "shop.sqlite", "plans.csv", "goals.csv", "handbook.md", "--workload", "q.csv")
+    assert [question.source for question in questions(tmp_path)] == ["shop", "plans", "shop"]
+    ambiguous, across = told["notes"]
+    assert "line 5: The SQL could be for `shop` or `plans`" in ambiguous
+    assert "line 6: A query reads one source, but `orders` is in `shop`, `goals` is in `goals`" in across
+    for _ in ("before a probe", "after it"):
+        assert evo(tmp_path, "sql", "SELECT SUM(target) FROM plans")["rows"] == [[50]]
+        assert "`shop` or `plans`" in run(tmp_path, "sql", "SELECT COUNT(*) FROM plans").err
+        evo(tmp_path, "probe")
+
+
+def test_running_again_takes_corrections_and_says_what_it_ignored(tmp_path):
+    given = [{"id": f"q{n}", "question": f"Q{n}?", "sql": f"SELECT {n} FROM t", "hint": "Kept."} for n in range(4)]
+    folder = initialized(tmp_path, TABLES, given)
+    before = questions(folder)
+    moved = "gate" if before[3].split == "test" else "test"
+    rows = [
+        "id,Question,SQL Query,Owner,split",
+        ",q0?,SELECT a FROM t,Ann,",
+        "q1,Reworded?,SELECT 1 FROM t,,",
+        ",Q2?,SELECT gone FROM t,,",
+        f",Q3?,SELECT 3 FROM t,,{moved}",
+        ",Q0?,SELECT 9 FROM t,,",
+    ]
+    told = evo(folder, "init", "--workload", write(tmp_path, "again.csv", "\n".join(rows)))
+    corrected = [replace(before[0], sql="SELECT a FROM t"), replace(before[1], question="Reworded?")]
+    assert questions(folder) == [*corrected, *before[2:]]
+    assert (told["added"], told["corrected"]) == (0, 2)
+    said = ["`owner`", "line 4: Its SQL does not fit", "line 5: Its `split`", "line 6: It repeats", "q0, q1"]
+    assert all(words in note for words, note in zip(said, told["notes"], strict=True))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("own.yaml", "# Ours.\n- question: Q?\n  query: SELECT 1\n"), ("own.csv", "question,sql\nQ?,SELECT 1\n")],
+)
+def test_a_correction_keeps_the_id_and_split_of_a_question_that_states_neither(tmp_path, name, text):
+    folder = initialized(tmp_path, TABLES)
+    own = write(folder, f"workloads/{name}", text)
+    (before,) = questions(folder)
+    evo(folder, "init", "--workload", write(tmp_path, "q.csv", "question,sql\nQ?,SELECT a FROM t\n"))
+    assert questions(folder) == [replace(before, sql="SELECT a FROM t")]
+    assert own.read_text().startswith(text.split("\n")[0])
+
+
+def test_a_setting_that_needs_trust_is_named(tmp_path):
+    folder = initialized(tmp_path, TABLES)
+    write(folder, "evo.yaml", f"sources:\n  db:\n    path: {database(tmp_path / 'other.sqlite', TABLES)}\n")
+    assert "`sources.db.path` names" in run(folder, "probe").err

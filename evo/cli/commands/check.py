@@ -19,7 +19,7 @@ def command(
     format: Annotated[Literal["text", "github"], typer.Option(help="github writes annotations.")] = "text",
     as_json: Json = False,
 ) -> None:
-    """Test all evidence and mappings against today's data. Exit 1 on an error."""
+    """Test all evidence, mappings and accepted SQL against today's data. Exit 1 on an error."""
     from evo.review.check import check
     from evo.review.findings import tally
 

@@ -34,6 +34,8 @@ def command(
     note_left_out(left_out)
     if not questions:
         fix = "Choose another with --split, or add some with `evo init --workload FILE`."
+        if left_out:
+            fix = f"`evo check` finds SQL that fails. {fix}"
         raise EvoError(f"The split `{split}` has no question that can be scored.", fix)
     if evaluator.backbone.is_metered:
         output.note(str(of_eval(evaluator, len(questions))))
@@ -74,6 +76,15 @@ def command(
         label = "Without twins, which differ from a question's SQL only in their literals"
         output.say(f"{label}: {without_twins.score:.3f}.")
     if whole:
-        output.say(f"Cross-validated on all {whole.questions} questions: {whole.score:.3f} ({whole.shown_interval}).")
+        share = "all" if whole.questions == len(revision.questions) else f"{whole.questions} of"
+        label = f"Cross-validated on {share} {len(revision.questions)} questions"
+        output.say(f"{label}: {whole.score:.3f} ({whole.shown_interval}).")
     score = f"{kind.capitalize()} {summary.score:.3f} ({summary.shown_interval})"
-    output.say(f"{score} on {summary.questions} questions of {split}.", "bold")
+    scored, asked = summary.questions, output.count(summary.questions + len(left_out), "question")
+    if len(left_out) > scored:
+        output.say(f"No score for {split}: only {scored:,} of its {asked} could be scored.", "bold")
+        output.say(f"{score} on those alone. `evo check` finds SQL that fails, and --json gives each reason.")
+    elif left_out:
+        output.say(f"{score} on {scored:,} of the {asked} of {split}. The rest could not be scored.", "bold")
+    else:
+        output.say(f"{score} on {scored} questions of {split}.", "bold")

@@ -36,7 +36,8 @@ def command(
     splits = Counter(question.split for question in created.revision.questions)
     for text in created.notes:
         output.note(text, "yellow")
-    personal = personal_questions(created.added, created.workspace.sources(created.revision.config))
+    taken = [*created.added, *created.corrected]
+    personal = personal_questions(taken, created.workspace.sources(created.revision.config))
     if personal:
         output.note("The workload is committed as given, and these questions hold a personal value:", "yellow")
         for id, column in list(personal.items())[:20]:
@@ -48,7 +49,7 @@ def command(
         listed = [{"name": name, "tables": tables} for name, tables in created.tables.items()]
         output.emit(
             {"sources": listed, "questions": questions, "added": len(created.added), "notes": created.notes}
-            | {"personal_questions": list(personal)}
+            | {"personal_questions": list(personal), "corrected": len(created.corrected)}
         )
         return
     for name, tables in created.tables.items():

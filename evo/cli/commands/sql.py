@@ -8,7 +8,7 @@ from evo.cli.tool_call import call_tool
 
 def command(
     sql: Annotated[str, typer.Argument(metavar="SQL", help="One SELECT, in the source's dialect.")],
-    source: Annotated[str | None, typer.Option(metavar="NAME", help="Needed where there are several.")] = None,
+    source: Annotated[str | None, typer.Option(metavar="NAME", help="By default, the one with its tables.")] = None,
     rev: Rev = None,
     as_json: Json = False,
 ) -> None:
