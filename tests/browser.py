@@ -11,7 +11,7 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-ENTER = "\ue007"
+ENTER, DOWN = "\ue007", "\ue015"
 _FLAGS = ["--headless", "--window-size=1400,900", "--disable-component-update", "--host-resolver-rules=MAP * ~NOTFOUND"]
 
 
@@ -38,6 +38,18 @@ class Browser:
 
     def type(self, selector, text):
         self.send(f"{self._element(selector)}/value", text=text)
+
+    def press(self, keys):
+        """Type wherever the focus is."""
+        (id,) = self.send("/element/active", "GET").values()
+        self.send(f"/element/{id}/value", text=keys)
+
+    def run(self, script):
+        return self.send("/execute/sync", script=script, args=[])
+
+    def resize(self, width, height):
+        screen = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
+        self.send("/goog/cdp/execute", cmd="Emulation.setDeviceMetricsOverride", params=screen)
 
     def html(self, selector, once=""):
         """What an element holds, as soon as that includes `once`."""

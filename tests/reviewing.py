@@ -1,5 +1,6 @@
 """A small shop with a metric and a required filter, for the tests of diffs, checks and pull requests."""
 
+import json
 import shutil
 
 from support import commit, evo, probed, write
@@ -56,6 +57,17 @@ def shop(tmp_path):
         commit(folder)
     shutil.copytree(_built["root"], tmp_path, dirs_exist_ok=True)
     return tmp_path / "work"
+
+
+def shop_with_a_round(tmp_path):
+    """The shop, with enough questions for a round, which is accepted and not merged."""
+    folder = shop(tmp_path)
+    sql = "SELECT id FROM orders WHERE amount > {}"
+    more = [{"question": f"Which orders are over {n}?", "sql": sql.format(n)} for n in range(10, 18)]
+    evo(folder, "init", "--workload", write(tmp_path, "more.json", json.dumps(more)))
+    commit(folder)
+    evo(folder, "evolve", "--rounds", "1")
+    return folder
 
 
 def edit(folder, path, old, new):

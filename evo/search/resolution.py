@@ -54,7 +54,7 @@ def resolution(served: Served, ids: Sequence[str], question: str) -> Reply:
         "unknown": [[Line(miss)] for miss in misses],
         "nodes": blocks,
         "joins": joins,
-        "rules": list(_surrounding_rules(describe, in_play, described)),
+        "rules": list(surrounding_rules(describe, in_play, described)),
         "conventions": [describe.rule(rule) for rule in fitting if rule.id not in described],
         "examples": [describe.node(example) for example in examples if example.id not in described],
     }
@@ -161,7 +161,7 @@ def _join_paths(describe: Describer, asked: Usage) -> Iterator[Block]:
         yield [Line(f"No join is known between {' and '.join(map(str, apart))}.", is_caution=True)]
 
 
-def _surrounding_rules(describe: Describer, in_play: Usage, described: set[str]) -> Iterator[Block]:
+def surrounding_rules(describe: Describer, in_play: Usage, described: set[str]) -> Iterator[Block]:
     """What governs the columns, tables and sources behind the nodes asked for."""
     graph = describe.graph
     owners = [*map(graph.column_terms.get, in_play.columns), *map(graph.table_terms.get, in_play.tables)]

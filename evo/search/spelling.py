@@ -63,7 +63,7 @@ class Vocabulary:
         weights = dict.fromkeys(self._shortenings(text), SHORTENED)
         if len(text) > 3:
             weights |= dict.fromkeys(self._compounds(word.stem), INSIDE)
-        weights |= _related_stems().get(word.stem, {})
+        weights |= related_stems().get(word.stem, {})
         if self.exact(word.stem) is None:
             weights |= dict.fromkeys(self._lengthenings(text), SHORTENED)
             weights |= dict.fromkeys(self._typos(word), TYPO)
@@ -133,7 +133,7 @@ class Vocabulary:
 
 
 @cache
-def _related_stems() -> dict[str, dict[str, float]]:
+def related_stems() -> dict[str, dict[str, float]]:
     """For each stem, its synonyms and the qualities that it asks about, with their weights."""
     related: dict[str, dict[str, float]] = defaultdict(dict)
     for group in SYNONYMS:

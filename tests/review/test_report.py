@@ -1,76 +1,79 @@
+"""What `evo report` puts on its page. `test_page.py` has what a browser makes of it."""
+
 import json
 import re
-from urllib.parse import urlencode
 
-import pytest
-from browser import ENTER, chromium
-from reviewing import MONEY, edit, shop
-from support import evo, write
+from reviewing import MONEY, edit, shop, shop_with_a_round
+from support import commit, evo, git, write
 
-from evo.review.report import page, report_data
-from evo.workspace.workspace import Workspace
-
-HOSTILE = '</script><img src=x onerror="document.title=1"><!-- $script'
+ON_THE_TABLE = """\
+constraints:
+  - {id: not_first, kind: required_filter, applies_to: [db.orders], statement: Not the first., filter: id > 1}
+"""
 
 
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    with chromium(tmp_path_factory.mktemp("browser")) as started:
-        yield started
+def reported(folder, *flags):
+    evo(folder, "report", *flags)
+    text = (folder / ".evo/report.html").read_text(encoding="utf-8")
+    data = json.loads(re.search(r'type="application/json">(.*?)</script>', text)[1])
+    return data | {"terms": {term["id"]: term for term in data["terms"]}, "text": text}
 
 
-def shown(browser, file, **address):
-    browser.open(f"{file.as_uri()}#{urlencode(address)}")
-    assert browser.complaints() == []
-    return browser.html("main")
-
-
-@pytest.mark.services
-def test_search_and_clicks_lead_from_a_metric_to_its_tables_evidence(browser, tmp_path):
-    evo(shop(tmp_path), "report", tmp_path / "page.html")
-    assert "Pick a term" in shown(browser, tmp_path / "page.html")
-    browser.type("#search", f"turnover{ENTER}")
-    assert "Void orders are no revenue." in browser.html("#detail", once="<h3>Revenue")
-    browser.click(".node.entity")
-    assert "expect: {unique: true}" in browser.html("#detail", once="tag entity")
-    browser.click("#overview")
-    assert browser.html("#detail", once="Pick a term") and browser.complaints() == []
-
-
-@pytest.mark.services
-def test_a_term_comes_with_its_sql_and_hostile_text_stays_text(browser, tmp_path):
+def test_terms_and_rules_are_those_of_metric_resolve_and_show(tmp_path):
     folder = shop(tmp_path)
-    edit(folder, MONEY, "name: Revenue", f"name: {json.dumps(HOSTILE)}")
-    evo(folder, "report", tmp_path / "page.html")
-    assert not re.search(r"https?://|example\.invalid|basket|gated-1", (tmp_path / "page.html").read_text())
-    body = shown(browser, tmp_path / "page.html", term="revenue", q="turnover")
-    assert "<img" not in body and "<h3>&lt;/script&gt;&lt;img src=x" in body
-    assert "SELECT SUM(amount) / 100.0 FROM orders" in body and "Void orders are no revenue." in body
-    assert ">1 term<" in body and body.count('class="node ') == 4 and body.count('<line class="join') == 1
-    assert "is served without evidence" in body and "NaN" not in body
-    assert f"<b>{evo(folder, 'show', 'coverage')['mean']:.1%}</b>" in body
+    write(folder, "ontology/content/table.yaml", ON_THE_TABLE)
+    data = reported(folder)
+    for id in ("revenue", "doubled"):
+        assert data["terms"][id]["metric"]["sql"] == evo(folder, "metric", id)["sql"].strip()
+        assert {"no_void", "not_first"} <= set(data["terms"][id]["rules"])
+    assert "not_first" in data["terms"]["db.orders.status"]["rules"]
+    (join,) = data["joins"]
+    assert [(end["table"], end["cardinality"], "repeats" in end) for end in join["ends"]] == [
+        ("db.orders", "many to one", False),
+        ("db.customers", "one to many", True),
+    ]
+    book = [rule["id"] for section in data["book"] for rule in section["rules"]]
+    assert book == [rule["id"] for rule in evo(folder, "show", "rules")["rules"]]
+    assert any("revenue" in finding["terms"] for finding in data["findings"])
+    assert not re.search(r"https?://|example\.invalid|basket|gated-1", data["text"])
+    lacking = {each["question"]: each["tables"] for each in data["coverage"]["lacking"]}
+    assert lacking == {"What did we take?": ["db.orders"]} and data["coverage"]["unlisted"] == 2
 
 
-def test_what_is_hidden_is_not_on_the_page(tmp_path):
+def test_no_data_opens_no_source_and_a_metric_that_fails_has_no_query(tmp_path):
     folder = shop(tmp_path)
+    edit(folder, MONEY, "{revenue} * 2", "{revenue} *")
+    (tmp_path / "db.sqlite").unlink()
+    for flags in (["--no-data"], []):
+        data = reported(folder, *flags)
+        assert list(data["terms"]["doubled"]["metric"]) == ["refusal"]
+        assert "void" in data["terms"]["revenue"]["metric"]["sql"]
+
+
+def test_a_round_says_where_it_stands_and_what_is_hidden_is_nowhere(tmp_path):
+    folder = shop_with_a_round(tmp_path)
+
+    def standing():
+        rounds = reported(folder, "--no-data")["backbones"][0]["rounds"]
+        assert [each["standing"] for each in rounds] == [each["standing"] for each in evo(folder, "log")["rounds"]]
+        return rounds[0]["standing"]
+
+    assert standing() == "not merged"
+    git(folder, "merge", "--no-ff", "-m", "Merge", "evo/offline")
+    merged = git(folder, "rev-parse", "HEAD")
+    assert standing() == "merged"
+    git(folder, "revert", "--no-edit", "-m1", "HEAD")
+    assert standing() == "taken back"
+    git(folder, "reset", "--hard", merged)
+    evo(folder, "revert", "1")
+    assert standing() == "reverted by round 2, which is not merged"
+    git(folder, "merge", "evo/offline")
+    assert standing() == "reverted by round 2"
+
+    data = reported(folder, "--no-data")
+    assert "SELECT tier FROM customers" in data["text"] and not any(data["backbones"][0]["gain"].values())
     edit(folder, "evo.yaml", "db.sqlite\n", "db.sqlite\n    hidden: [customers]\n")
-    evo(folder, "report", "--no-data")
-    text = (folder / ".evo/report.html").read_text()
-    assert "void" in text and "Platinum" not in text
-
-
-@pytest.mark.services
-def test_ten_thousand_columns_draw_a_small_page(browser, tmp_path):
-    workspace = Workspace(shop(tmp_path))
-    data = report_data(workspace, workspace.at(), read_data=False)
-    table, column = (next(t for t in data["terms"] if t["id"] == id) for id in ("db.orders", "db.orders.status"))
-    data["terms"] = [table | {"id": f"t{n}", "name": f"Table {n}"} for n in range(500)]
-    data["terms"] += [column | {"id": f"c{n}", "name": f"Column {n}", "table": f"t{n % 500}"} for n in range(10_000)]
-    data["links"] = [{"type": "join", "ends": [f"t{n}", f"t{n // 7}"]} for n in range(500)]
-    step = {"layer": "content", "verdict": "accept", "kind": "grounding", "proven": False, "merged": True}
-    rounds = [step | {"round": n, "before": (n - 1) / 500, "after": n / 500} for n in range(1, 501)]
-    data["backbones"] = [{"name": "offline", "rounds": rounds, "gain": {"content": 1}}]
-    body = shown(browser, write(tmp_path, "page.html", page(data)), term="c9999", q="column")
-    assert "10,000 terms" in body and "<h3>Column 9999</h3>" in body and "not proven" in body
-    assert body.count('class="node ') == 45 and body.count("<circle") == 500 and "NaN" not in body
-    assert body.count("<") < 5000
+    commit(folder)
+    data = reported(folder, "--no-data")
+    assert "void" in data["text"] and not re.search("Platinum|SELECT tier", data["text"])
+    assert data["backbones"][0]["rounds"][0]["withheld"]

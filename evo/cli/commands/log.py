@@ -5,18 +5,19 @@ from evo.cli.rounds import round_json
 
 def command(backbone: Backbone = "offline", as_json: Json = False) -> None:
     """List a backbone's rounds, oldest first."""
-    from evo.workspace.ledger import history
+    from evo.review.standing import standings
 
-    rounds = history(options.workspace(), backbone)
+    workspace = options.workspace()
+    rounds = standings(workspace, workspace.at(), backbone)
     if as_json:
-        output.emit({"rounds": [round_json(record) for record in rounds]})
+        output.emit({"rounds": [round_json(each.record) | {"standing": each.words} for each in rounds]})
     elif not rounds:
         output.say(f"No rounds yet for {backbone}. Next: evo evolve")
     else:
         rows = []
-        for record in rounds:
+        for each in rounds:
+            record = each.record
+            verdict = f"{record.verdict} ({each.words})" if each.words else record.verdict
             gain, proven = f"{record.delta:+.3f}", "yes" if record.proven else "no"
-            rows.append(
-                (record.round, record.layer, record.verdict, gain, proven, record.commit[:8], record.hypothesis)
-            )
+            rows.append((record.round, record.layer, verdict, gain, proven, record.commit[:8], record.hypothesis))
         output.table(("Round", "Layer", "Verdict", "Gain", "Proven", "Commit", "Hypothesis"), rows)

@@ -13,8 +13,9 @@ def command(
     no_data: Annotated[bool, typer.Option("--no-data", help="Open no source: no coverage, and no drift.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Write one HTML page: the graph of terms and joins, the scores, coverage and findings."""
-    from evo.review.report import page, report_data
+    """Write one HTML page: rules, terms, joins, verified queries, rounds, coverage and findings."""
+    from evo.review.report.data import report_data
+    from evo.review.report.html import page
     from evo.workspace.disk import replacing
 
     workspace = options.workspace()

@@ -1,0 +1,1 @@
+"""`evo report`: the ontology and its history as one HTML file. Its script and its style are in `../page/`."""
