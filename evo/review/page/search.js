@@ -2,6 +2,7 @@
 const TEXT = 0.35; // What a match in the text weighs, where one with a whole name weighs 1.
 const OWNER = 0.3; // And one with the name of a column's table, beside a match of the column's own.
 const COLUMN = 0.7; // Columns are many, and seldom what a single word asks for.
+const PRECEDENTS = 3;
 let index;
 
 function buildIndex() {
@@ -25,6 +26,17 @@ function strength(entry, guess, typed) {
   return Math.max(best(entry.words) * TEXT, ...entry.labels.map((label) => best(label) * (0.5 + share(label) / 2)));
 }
 
+const byFit = (a, b) => b.isWhole - a.isWhole || b.score - a.score || byUse(a.thing, b.thing);
+
+// A word that only the team's questions hold leads to the tables that answered them.
+function tablesOfQueries(hits) {
+  const found = new Set(hits.map((hit) => hit.thing.id));
+  const nearest = hits.filter((hit) => hit.type === "query").slice(0, PRECEDENTS);
+  return [...grouped(nearest, (hit) => hit.thing.tables ?? [])]
+    .filter(([id]) => !found.has(id))
+    .map(([id, own]) => ({ type: "term", thing: terms.get(id), score: own[0].score * OWNER, isWhole: false }));
+}
+
 // The matches, best first. Those that match every word come before those that match only some.
 function search(text) {
   index ??= buildIndex();
@@ -46,5 +58,5 @@ function search(text) {
     const score = (parts.reduce((sum, part) => sum + part, 0) + (isNamed ? 0.4 : 0)) * (thing.column ? COLUMN : 1);
     return { type, thing, score, isWhole: parts.every(Boolean) };
   });
-  return hits.sort((a, b) => b.isWhole - a.isWhole || b.score - a.score || byUse(a.thing, b.thing));
+  return [...hits.sort(byFit), ...tablesOfQueries(hits)].sort(byFit);
 }

@@ -88,7 +88,7 @@ def _is_a_rule(graph: Graph, id: str) -> bool:
 
 
 def _is_a_fact(line: Line) -> bool:
-    """The page lists rules, joins, columns and parts itself, with links and with no limit."""
+    """The page lists rules, joins, columns and parts itself, with links and no limit."""
     return (
         not line.edges and not _rule_ids([line]) and not line.text.startswith(("Columns: ", "Formula: ", "Members: "))
     )
