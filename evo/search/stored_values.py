@@ -214,7 +214,7 @@ def _finished(db: sqlite3.Connection, source: str) -> dict[Table, _TableValues]:
         entries[place].append((key, value, share))
     for place, catalog, schema, name, column, size in db.execute("SELECT * FROM places ORDER BY place"):
         if held := tables.get(Table(source, name, schema, catalog)):
-            held.entries[column], held.sizes[column] = entries[place], size
+            held.entries[column], held.sizes[column] = entries[place], int(size)
     return tables
 
 
