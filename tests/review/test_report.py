@@ -37,6 +37,7 @@ def test_terms_and_rules_are_those_of_metric_resolve_and_show(tmp_path):
     assert any("revenue" in finding["terms"] for finding in data["findings"])
     assert not re.search(r"https?://|example\.invalid|basket|gated-1", data["text"])
     lacking = {each["question"]: each["tables"] for each in data["coverage"]["lacking"]}
+    assert not data["coverage"]["lacking"][0]["lacks"]  # "take" is an everyday word.
     assert lacking == {"What did we take?": ["db.orders"]} and data["coverage"]["unlisted"] == 2
 
 

@@ -7,7 +7,7 @@ function drawSame(findings) {
   const ids = [...new Set(findings.flatMap((finding) => finding.terms ?? []))];
   const names = paged(ids, 8, (id) => html("span", { class: "named" }, termLink(id)));
   const [{ message, doubt, place }] = findings;
-  return item(html("p", {}, prose(message)), doubt && quiet(doubt), quiet(names, findings.length === 1 && place));
+  return item(html("p", {}, prose(message)), doubt && quiet(doubt), quiet(names, findings.length === 1 && html("span", { class: "named" }, place)));
 }
 
 function drawAlike(findings) {
@@ -37,7 +37,7 @@ function drawUncovered({ question, lacks, tables }) {
     ([kind, needs]) => `${leads[kind]} ${needs.map(({ name }) => (kind === "term" ? `“${name}”` : name)).join(", ")}.`,
   );
   const where = tables.length ? ["It reads ", termLinks(tables)] : link({ q: question }, "Search for its words");
-  return html("div", { class: "finding" }, html("p", {}, question), quiet(gaps.join(" ") || "It names nothing.", " ", where));
+  return html("div", { class: "finding" }, html("p", {}, question), quiet(gaps.join(" ") || "Only everyday words lack a term.", " ", where));
 }
 
 function coverageView() {

@@ -57,10 +57,10 @@ function roundsView() {
   return [title("Rounds"), data.backbones.length ? data.backbones.map(drawBackbone) : quiet(prose("No round yet. Run `evo evolve`."))];
 }
 
-function drawChange({ heading, gist, lines = [], node }) {
+function drawChange({ heading, gist, sql, lines = [], node }) {
   const place = terms.has(node) ? { term: node } : book.has(node) ? { rule: node } : queries.has(node) && { query: node };
   const drawLine = (line) => html("span", { class: line[0] === "+" ? "added" : "removed" }, `${line}\n`);
-  const change = folded([gist ?? heading, gist && aside(heading)], () => [block(lines.map(drawLine)), place && link(place, "As it is now")]);
+  const change = folded([gist ?? heading, " ", code(sql), gist && aside(heading)], () => [block(lines.map(drawLine)), place && link(place, "As it is now")]);
   change.className = "change";
   return change;
 }

@@ -19,7 +19,7 @@ function termRow(term, name = nameOf(term)) {
   const about = [otherNames(term).join(", "), term.definition ?? book.get(term.id)?.sql].filter(Boolean).join(" · ");
   const notes = [term.type, columns, joinCount(term) > 0 && count(joinCount(term), "join")].filter(Boolean).join(" · ");
   const graveness = findingsOn.get(term.id)?.[0].severity;
-  const tags = [name === nameOf(term) && kindTag(term), graveness && tag(graveness, graveness)];
+  const tags = [name === nameOf(term) && kindTag(term), graveness && graveness !== "info" && tag(graveness, graveness)];
   return row({ term: term.id }, html("b", {}, name), " ", tags, html("span", { class: "quiet" }, notes), aside(about));
 }
 

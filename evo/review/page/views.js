@@ -87,8 +87,12 @@ function show(place) {
   fill(view, content);
   showMap(marked ?? []);
   document.title = `${view.querySelector("h2").textContent}: ${data.name}`;
-  scrollTo(0, 0);
+  scrollTo(0, history.state?.scrolled ?? 0);
 }
+
+// Back returns to the same place in a long list.
+history.scrollRestoration = "manual";
+addEventListener("click", (event) => event.target.closest("a") && history.replaceState({ scrolled: scrollY }, ""));
 
 // A search is one step of the history, however many keys it took.
 box.addEventListener("input", () => {

@@ -1,6 +1,6 @@
 """What the ontology lacks, and what is wrong with it: coverage and findings."""
 
-from evo.evaluate.coverage import QuestionCoverage, coverage
+from evo.evaluate.coverage import Need, QuestionCoverage, coverage
 from evo.graph.graph import Graph
 from evo.graph.rulebook import HEADINGS
 from evo.graph.served import Served
@@ -9,6 +9,7 @@ from evo.review import status
 from evo.review.findings import Finding
 from evo.review.report.shown import Json, Screen, table_ids, without_empty
 from evo.sql.reader import usage
+from evo.text.words import words
 
 _ORDER = ("error", "warning", "draft", "observation", "info")
 
@@ -18,11 +19,12 @@ def covered(served: Served) -> Json:
     measured = coverage(served.workspace, served.revision)
     lacking = [each for each in measured.questions if each.share < 1]
     listed = [each for each in lacking if each.question.split == "build" and each.question.serve]
+    questions = [_question(served.graph, each) for each in sorted(listed, key=lambda each: each.share)]
     return {
         "mean": measured.mean,
         "full": measured.full,
         "questions": len(measured.questions),
-        "lacking": [_question(served.graph, each) for each in sorted(listed, key=lambda each: each.share)],
+        "lacking": sorted(questions, key=lambda question: not question["lacks"]),
         "unlisted": len(lacking) - len(listed),
     }
 
@@ -32,9 +34,14 @@ def _question(graph: Graph, covered: QuestionCoverage) -> Json:
     tables = usage(question.sql, graph.catalog(question.source)).tables if question.sql else ()
     return {
         "question": question.question,
-        "lacks": [{"kind": need.kind, "name": need.name} for need in covered.needs if not need.met],
+        "lacks": [{"kind": need.kind, "name": need.name} for need in covered.needs if _is_worth_telling(need)],
         "tables": table_ids(graph, tables),
     }
+
+
+def _is_worth_telling(need: Need) -> bool:
+    """Nobody would write a term for "today" or "far"."""
+    return not need.met and (need.kind != "term" or any(word.may_be_jargon for word in words(need.name)))
 
 
 def findings(served: Served, checked: list[Finding], screen: Screen) -> list[Json]:

@@ -58,4 +58,10 @@ def _change(change: Change) -> Json:
     kept = {name: sides for name, sides in change.fields.items() if name not in _VALUES}
     term = getattr(change.node, "term", change.node.id)
     gist = next(filter(None, (getattr(change.node, name, "") for name in _GISTS)), "")
-    return without_empty(heading=heading(change), gist=gist, lines=replace(change, fields=kept).lines, node=term)
+    return without_empty(
+        heading=heading(change),
+        gist=gist,
+        sql=getattr(change.node, "filter", ""),
+        lines=replace(change, fields=kept).lines,
+        node=term,
+    )

@@ -16,6 +16,7 @@ from evo.sql.write import quote_table
 from evo.workspace.revision import Revision
 
 MAX_CODES = 50
+_TO_AGENTS = " Call read for its text."
 _OF_INPUTS = ("unit", "caveat", "not_additive")  # The rules of a column that are told with what is computed from it.
 
 
@@ -53,7 +54,9 @@ def described(graph: Graph, revision: Revision, labels: dict[str, list[str]], me
             place=f"{place.file}:{place.line}",
             formula=term.formula,
             facts=[line.text for line in facts if line.used.tables or line.used.columns],
-            notes=[line.text for line in facts if not line.used.tables and not line.used.columns],
+            notes=[
+                line.text.removesuffix(_TO_AGENTS) for line in facts if not line.used.tables and not line.used.columns
+            ],
             metric=metric,
             rules=[id for id in dict.fromkeys(rules) if _is_a_rule(graph, id)],
             parts=[id for id in (*graph.formulas.get(term.id, ()), *term.members) if id in graph.terms],
