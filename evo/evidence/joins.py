@@ -1,6 +1,5 @@
 """Measuring one join, and the nodes that record it."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -10,6 +9,7 @@ from evo.evidence import make
 from evo.ontology.names import Column, Table, make_id
 from evo.ontology.nodes import Cardinality, Constraint, Evidence, Join, Node, Relation
 from evo.ontology.ontology import Ontology
+from evo.ontology.short.derived import least_match
 from evo.sources.sampling import rows_of
 from evo.sources.source import Source
 from evo.sql.write import literal, quote, quote_table, ref
@@ -166,15 +166,8 @@ def join_evidence(source: Source, join: CandidateJoin) -> Evidence:
         join.id("matches"),
         join.table.source,
         match_query(source, join),
-        least=_least_rate(join.rate),
+        least=least_match(round(join.rate, 4)),
         observed=round(join.rate, 4),
         sampled=join.sampled,
     )
     return evidence if join.certain else replace(evidence, status="draft")
-
-
-def _least_rate(rate: float) -> float:
-    """The rate under which a check fails. It leaves room for a few orphans, so that only a real break counts."""
-    if rate < 0.15:
-        return float(f"{rate / 2:.1g}")
-    return math.floor((rate - 0.05) * 20 + 1e-9) / 20  # 5 to 10 points lower, in steps of 5.

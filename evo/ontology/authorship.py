@@ -8,9 +8,11 @@ from functools import lru_cache
 from typing import Any, Literal
 
 from evo.ontology.codec import encode
+from evo.ontology.names import Role
 from evo.ontology.nodes import Node
 from evo.ontology.ontology import Key, Ontology
 from evo.ontology.patch import Edit, Patch, with_fields
+from evo.ontology.short.derived import is_listing
 
 Writer = Literal["probe", "round", "import"]
 RANK = {"nobody": 0, "probe": 1, "round": 2, "import": 3, "person": 4}
@@ -30,7 +32,9 @@ class Lock:
         for name in data | stamps:
             writer, written_hash = stamps.get(name, ("person", ""))
             is_unchanged = written_hash and written_hash == _hash(data.get(name))
-            writers[name] = writer if is_unchanged else "person"
+            # The query that lists a table's columns follows their lines, which a person may move or delete.
+            is_derived = name == "query" and node.id.endswith(f":{Role.COLUMNS}") and is_listing(data.get(name, ""))
+            writers[name] = writer if is_unchanged or is_derived else "person"
         return writers
 
     def is_only_by(self, node: Node, writer: Writer) -> bool:

@@ -19,7 +19,7 @@ class Table(NamedTuple):
     @property
     def id(self) -> str:
         """The id of the entity that a probe writes for this table."""
-        return make_id(self.source, *self.parts)
+        return _table_id(self)
 
     def column(self, name: str) -> "Column":
         return Column(self, name)
@@ -48,10 +48,15 @@ class Column(NamedTuple):
         return f"{self.table}.{self.name}"
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=2**14)
 def make_id(*names: str) -> str:
     """An id from the names of a source, a table or a column. Different names give different ids, with no colon."""
-    return ".".join(re.sub(r"\W", _escape, name) for name in names)
+    return ".".join(name if name.isascii() and name.isidentifier() else re.sub(r"\W", _escape, name) for name in names)
+
+
+@lru_cache(maxsize=2**14)
+def _table_id(table: Table) -> str:
+    return make_id(table.source, *table.parts)
 
 
 class Role(StrEnum):

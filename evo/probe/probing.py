@@ -71,7 +71,7 @@ def probe(
     )
     patch = Patch.join([Patch.remove(stale), *additions])
     report("Writing the ontology")
-    admitted = admit(revision, patch, "probe", sources, measured={edit.node.id for edit in patch})
+    admitted = admit(revision.upgraded(), patch, "probe", sources, measured={edit.node.id for edit in patch})
     warnings = [
         f"The source `{name}` cannot be reached, and was left as it was: {error}" for name, error in unreachable.items()
     ]
@@ -133,7 +133,7 @@ def _not_dismissed(revision: Revision, nodes: list[Node]) -> Iterator[Node]:
 
     def dismissed(id: str) -> bool:
         term = revision.ontology.get(id)
-        return term.status == "rejected" if term else ("content", id) in revision.lock.stamps
+        return term.status == "rejected" if term else revision.was_deleted(id)
 
     return (node for node in nodes if revision.ontology.get(node.id) or not any(map(dismissed, _owners(node.id))))
 

@@ -123,7 +123,7 @@ def _main(source: Source, family: Family, cared_for: set[Table], revision: Revis
 
     def is_dismissed(info: TableInfo) -> bool:
         term = revision.ontology.get(info.table.id)
-        return term.status == "rejected" if term else ("content", info.table.id) in revision.lock.stamps
+        return term.status == "rejected" if term else revision.was_deleted(info.table.id)
 
     options = sorted(current, key=lambda info: (is_dismissed(info), info.table not in cared_for))
     for info in islice(options, MAX_EMPTY):

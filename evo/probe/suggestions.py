@@ -30,7 +30,7 @@ def waiting(revision: Revision) -> list[Constraint]:
 
 def _undecided(rules: list[Constraint], revision: Revision) -> Iterator[Constraint]:
     for rule in rules:
-        was_deleted = rule.key in revision.lock.stamps and not revision.ontology.get(rule.id)
+        was_deleted = revision.was_deleted(rule.id)
         others = _settled_on(rule.applies_to[0], revision.ontology)
         is_settled = any(other.id == rule.id or rule.columns[0] in other.columns for other in others)
         if not was_deleted and not is_settled:

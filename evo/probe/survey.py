@@ -90,7 +90,7 @@ def survey(
         folding = sharded.get(table)
         # One shard is only a sample of all, so its code lists are not complete.
         listed = replace(profile, sampled=True) if folding and table == folding.main else profile
-        nodes = [*table_nodes(listed, source.dialect, joined, documents, before)]
+        nodes = [*table_nodes(listed, source.dialect, joined, documents, revision)]
         nodes += [node for name in documents for node in keys[table.column(name)]]
         nodes += remark_nodes(source, profile, joined)
         nodes += suggestion_nodes(source, profile, joined, revision)

@@ -17,6 +17,7 @@ from evo.sql.datatypes import is_varying_text
 from evo.sql.write import as_text, quote_table, ref
 from evo.text.english import vocabulary
 from evo.text.identifiers import humanize, names_a_key, words
+from evo.workspace.revision import Revision
 
 MAX_CODE_LENGTH = 60
 _CODED = vocabulary("status state st type typ kind code cd flag flg class category cat tier level priority is has")
@@ -24,14 +25,14 @@ _LABELS = _CODED | vocabulary("year yr month quarter week day zip zipcode postco
 
 
 def table_nodes(
-    profile: TableProfile, dialect: str, joined: Collection[str], documents: Collection[str], before: Ontology
+    profile: TableProfile, dialect: str, joined: Collection[str], documents: Collection[str], revision: Revision
 ) -> Iterator[Node]:
     """A table's terms, mappings, grain and evidence.
 
     `joined` names the columns that point at other rows, and so are neither measures nor codes. `documents` names
     those of JSON, whose keys have the codes.
     """
-    table = profile.table
+    table, before = profile.table, revision.ontology
     rows = f"{quote_table(table, dialect)} t"
     where: dict[str, Any] = {
         "source": table.source,
@@ -40,7 +41,8 @@ def table_nodes(
         "table": table.name,
     }
     exists = part_id(table.id, Role.COLUMNS)
-    listed = ", ".join(ref(name, dialect) for name in profile.columns) or "1"
+    kept = (name for name, column in profile.columns.items() if not revision.was_deleted(column.column.id))
+    listed = ", ".join(ref(name, dialect) for name in kept) or "1"
     yield Term(
         id=table.id, kind="entity", name=humanize(table.name), definition=_definition(profile.info.comment, table.name)
     )

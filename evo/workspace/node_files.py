@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from evo.errors import EvoError, suggest
-from evo.ontology.codec import encode
+from evo.ontology.codec import ShapeError, decode, encode
 from evo.ontology.nodes import FAMILIES, LAYERS, Node
 from evo.ontology.ontology import Key
-from evo.workspace.yaml_text import load_versioned, read_as
+from evo.ontology.short.expand import Item, expand, listed
+from evo.workspace.yaml_text import load_versioned, placed
 
 
 class NodeLocation(NamedTuple):
@@ -47,20 +48,31 @@ def read_nodes(raw: bytes, path: str, declared: Declared) -> Iterator[tuple[Node
     layer = path.split("/")[1]
     if layer not in LAYERS:
         raise EvoError("It is in no layer.", "Move it into ontology/content/, schema/ or tools/.", file=path)
-    families = [name for name, cls in FAMILIES.items() if cls.layer == layer]
     data = load_versioned(raw, path)
-    for name, items in data.items():
-        line = getattr(data, "lines", {}).get(name)
+    try:
+        items = expand(data) if layer == "content" else list(_listed(data, layer))
+    except ShapeError as error:
+        raise placed(error, data, path) from None
+    for family, fields, steps in items:
+        holder: Any = data[str(steps[0])] if steps else data
+        entry, line = (holder[steps[1]], holder.lines[steps[1]]) if steps else (data, holder.lines["table"])
+        lines = getattr(entry, "lines", {})
+        own = {key: fields.pop(key) for name, key in declared if name == family and _has(fields, key)}
+        try:
+            node = decode(FAMILIES[family], fields)
+        except ShapeError as error:
+            raise placed(error, entry, path, line) from None
+        if own:
+            node = replace(node, extra=node.extra | encode(dict(sorted(own.items()))))
+        yield node, NodeLocation(path, line, lines)
+
+
+def _listed(data: dict[str, Any], layer: str) -> Iterator[Item]:
+    families = [name for name, cls in FAMILIES.items() if cls.layer == layer]
+    for name in data:
         if name not in families:
-            raise EvoError(f"The {layer} layer has no list `{name}`.", suggest(name, families), file=path, line=line)
-        if not isinstance(items or [], list):
-            raise EvoError(f"`{name}` is not a list.", "Start each node with `- id:`.", file=path, line=line)
-        for position, item in enumerate(items or ()):
-            own = {key: item.pop(key) for family, key in sorted(declared) if family == name and _has(item, key)}
-            node = read_as(FAMILIES[name], item, path, items.lines[position])
-            if own:
-                node = replace(node, extra=node.extra | encode(own))
-            yield node, NodeLocation(path, items.lines[position], item.lines)
+            raise ShapeError(f"the {layer} layer has no list `{name}`.", suggest(name, families), name)
+        yield from listed(data, name)
 
 
 def _has(item: object, key: str) -> bool:

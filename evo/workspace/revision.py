@@ -1,6 +1,8 @@
 """The workspace's files at one moment, and what they say. A revision never changes: editing gives a new one."""
 
+import codecs
 import hashlib
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -14,11 +16,13 @@ from evo.ontology.names import slug
 from evo.ontology.nodes import DECLARABLE, FAMILIES, Evidence, Field, Node, Term
 from evo.ontology.ontology import Key, Ontology
 from evo.ontology.patch import Edit, Patch
+from evo.ontology.short.derived import SECTIONS
 from evo.ontology.validate import problems
 from evo.workspace.config import CONFIG, Config, read_config
 from evo.workspace.lockfile import LockFiles, lock_path
 from evo.workspace.node_cache import NodeCache
 from evo.workspace.node_files import Declared, Locations, read_nodes
+from evo.workspace.short_edit import rewritten
 from evo.workspace.workload import SUFFIXES, Question, read_questions, with_ids_and_splits
 from evo.workspace.yaml_edit import Changes, edit_lists
 
@@ -27,6 +31,7 @@ FileChanges = dict[str, bytes | None]  # By path from the workspace's root. None
 
 
 Parsed = dict[str, tuple[bytes, Declared, list[Node]]]
+_SHORT = re.compile(f"^(version: 2|({'|'.join(SECTIONS)}):)".encode(), re.MULTILINE)
 CACHED_BYTES = 500_000  # Less YAML than this loads too quickly to need a cache.
 
 
@@ -86,6 +91,10 @@ class Revision:
     def lock(self) -> Lock:
         return Lock(self._lock_files)
 
+    def was_deleted(self, id: str) -> bool:
+        """Whether evo wrote this content node, and a person has taken it out."""
+        return ("content", id) in self.lock.stamps and ("content", id) not in self.homes
+
     @cached_property
     def _lock_files(self) -> LockFiles:
         return LockFiles(self.files, lambda: self._loaded[0])
@@ -118,12 +127,38 @@ class Revision:
         patch = patch.onto(self.ontology)
         changes: FileChanges = {}
         homes = dict(self.homes)
-        for path, lists in _changes_by_file(patch, homes).items():
-            changes[path] = edit_lists(self.files.get(path, b""), lists, path) or None
+        for path, edits in _edits_by_file(patch, homes).items():
+            raw = self.files.get(path, b"")
+            if path.startswith("ontology/content/") and (not raw or _is_short(raw)):
+                changes[path] = self._in_format_2(path, edits) or None
+            else:
+                changes[path] = edit_lists(raw, _by_list(edits), path) or None
         stamped = self.lock.stamped(patch, writer)
         for layer in patch.layers:
             changes[lock_path(layer)] = self._lock_files.rewritten(layer, stamped, homes)
         return replace(self.with_files(changes), patched_from=self.ontology)
+
+    def upgraded(self) -> "Revision":
+        """The same nodes, with the files that a probe wrote in format 1 written in format 2."""
+        changes: FileChanges = {}
+        for path in self._ontology_files():
+            if path.startswith("ontology/content/") and not _is_short(self.files[path]):
+                nodes = self._nodes_in(path, self._declared)
+                if nodes and self.lock.creator(nodes[0].key) == "probe":
+                    changes[path] = self._in_format_2(path, [])
+        if not changes:
+            return self
+        changes[lock_path("content")] = self._lock_files.rewritten("content", {}, self.homes)
+        return replace(self.with_files(changes), patched_from=self.ontology)
+
+    def _in_format_2(self, path: str, edits: list[Edit]) -> bytes:
+        old = self._nodes_in(path, self._declared) if path in self.files else []
+        nodes = {node.id: node for node in old} | {edit.node.id: edit.after for edit in edits}
+        yours = {node.id for node in old if self.lock.creator(node.key) == "person"}
+        new = [node for node in nodes.values() if node]
+        raw, written = rewritten(self.files.get(path, b""), path, self._declared, old, new, yours)
+        self.parsed[path] = raw, self._declared, written
+        return raw
 
     def _ontology_files(self) -> list[str]:
         return sorted(path for path in self.files if path.startswith("ontology/") and path.lower().endswith(YAML))
@@ -194,19 +229,30 @@ def _digest(path: str, raw: bytes, declared: Declared) -> str:
     return hashlib.sha256(repr((path, sorted(declared))).encode() + raw).hexdigest()
 
 
-def _changes_by_file(patch: Patch, homes: dict[Key, str]) -> dict[str, Changes]:
-    """The edits of each file. The files of new nodes are added to `homes`."""
-    by_file: dict[str, Changes] = {}
+def _is_short(raw: bytes) -> bool:
+    return bool(_SHORT.search(raw.removeprefix(codecs.BOM_UTF8)))
+
+
+def _edits_by_file(patch: Patch, homes: dict[Key, str]) -> dict[str, list[Edit]]:
+    """The files of new nodes are added to `homes`."""
+    by_file: dict[str, list[Edit]] = {}
     order = list(FAMILIES)  # Terms come first, so that the nodes which refer to them can go beside them.
     for edit in sorted(patch, key=lambda edit: order.index(edit.node.family)):
-        if edit.node.key not in homes:
-            homes[edit.node.key] = _home(edit, homes)
-        lists = by_file.setdefault(homes[edit.node.key], {})
+        key = edit.node.key
+        if key not in homes:
+            homes[key] = _home(edit, homes)
+        by_file.setdefault(homes[key], []).append(edit)
+    return by_file
+
+
+def _by_list(edits: list[Edit]) -> Changes:
+    lists: Changes = {}
+    for edit in edits:
         if edit.before:
             lists.setdefault(edit.before.family, {})[edit.before.id] = None
         if edit.after:
             lists.setdefault(edit.after.family, {})[edit.after.id] = encode(edit.after)
-    return by_file
+    return lists
 
 
 def _home(edit: Edit, homes: dict[Key, str]) -> str:

@@ -27,19 +27,24 @@ def edit_lists(raw: bytes, changes: Changes, file: str) -> bytes:
         _confirm(data, edited, changes, file)
         return edited
 
-    return _keeping_line_ends(raw, file, edit)
+    return keeping_line_ends(raw, file, edit)
 
 
 def edit_document(raw: bytes, file: str, change: Callable[[Any], None]) -> bytes:
     """Change a small file in place, through ruamel's round trip."""
-    return _keeping_line_ends(raw, file, lambda text: _round_trip(text, change))
+    return keeping_line_ends(raw, file, lambda text: _round_trip(text, change))
 
 
-def _keeping_line_ends(raw: bytes, file: str, edit: Callable[[str], str]) -> bytes:
+def keeping_line_ends(raw: bytes, file: str, edit: Callable[[str], str]) -> bytes:
     text = text_of(raw, file).replace("\r\n", "\n")
     edited = edit(text if text.endswith("\n") or not text else text + "\n")
     encoding = "utf-8-sig" if raw.startswith(b"\xef\xbb\xbf") else "utf-8"
     return (edited.replace("\n", "\r\n") if b"\r\n" in raw else edited).encode(encoding)
+
+
+def lines_of(text: str) -> list[str]:
+    """The lines as YAML counts them, each with its end."""
+    return _LINE_BREAK.split(text)[:-1]
 
 
 def _is_block(value: Any) -> bool:
@@ -62,7 +67,7 @@ def _as_blocks(text: str, changes: Changes) -> str:
 
 def _splice(text: str, data: Any, changes: Changes) -> str:
     """Make the changes by replacing whole lines of the text. `data` is that text, loaded."""
-    lines = _LINE_BREAK.split(text)[:-1]
+    lines = lines_of(text)
     spans: list[tuple[int, int, list[str]]] = []  # The lines from one number up to another, and their replacement.
     new_lists: list[str] = []
     for name, wanted in changes.items():
@@ -112,7 +117,7 @@ def _rewritten(lines: list[str], old: Fields, new: dict[str, Any]) -> list[str]:
         text = "".join(f"{line}\n" for line in dump_fields(new))
     else:
         text = _round_trip("".join(body), lambda item: _update(item, old, new))
-    first, *rest = _LINE_BREAK.split(text)[:-1]
+    first, *rest = lines_of(text)
     return [lead + first, *(margin + line if line.strip() else line for line in rest)]
 
 

@@ -23,6 +23,7 @@ _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _WORDS = {"true": True, "True": True, "false": False, "False": False, "null": None, "~": None, "": None}
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.[0-9]+)?([eE][-+]?[0-9]{1,2}[0-9]?)?")
 _DOUBTFUL = re.compile(r"[-+.]?[0-9][\w.:+-]*|y|n|yes|no|on|off|true|false|null", re.IGNORECASE)
+_WORD = re.compile(r"[A-Za-z_][A-Za-z0-9_.]*")
 _CONFLICT = re.compile(r"^(<{7}|>{7})( .*)?\r?$", re.MULTILINE)
 Position = tuple[int, int]  # Line and column, from 0.
 
@@ -80,6 +81,23 @@ def load(text: str, file: object) -> Any:
         raise EvoError(cause, fix, file=file, line=mark and mark.line + 1) from None
 
 
+def comments_in(text: str) -> dict[int, str]:
+    """Each comment of valid YAML, by the number of its line from 0."""
+    if "#" not in text:
+        return {}
+    lines = re.split(r"[\n\x85\u2028\u2029]", text)
+    free_from = [0] * len(lines)  # For each line, the column from which no value stands in it.
+    for token in yaml.scan(text, Loader=_LOADER):
+        if isinstance(token, yaml.ScalarToken):
+            start, end = token.start_mark, token.end_mark
+            for number in range(start.line, end.line):
+                is_heading = number == start.line and token.style in ("|", ">")
+                free_from[number] = start.column if is_heading else len(lines[number])
+            free_from[end.line] = max(free_from[end.line], end.column)
+    starts = ((number, line.find("#", free_from[number])) for number, line in enumerate(lines))
+    return {number: lines[number][start:].rstrip() for number, start in starts if start >= 0}
+
+
 def load_versioned(raw: bytes, file: object) -> Fields | dict[str, Any]:
     """A stored file's top-level fields, once its format is known to be one that this release reads."""
     data = load(text_of(raw, file), file) or {}
@@ -100,9 +118,26 @@ def read_as(cls: type[T], data: Any, file: object, line: int | None = None) -> T
     try:
         return decode(cls, data)
     except ShapeError as error:
-        for step in error.path:
-            line, data = getattr(data, "lines", {}).get(step, line), data[step]
-        raise EvoError(error.located[0].upper() + error.located[1:], error.fix, file=file, line=line) from None
+        raise placed(error, data, file, line) from None
+
+
+def placed(error: ShapeError, data: Any, file: object, line: int | None = None) -> EvoError:
+    """The error with its file, and the line to which its path leads in `data`."""
+    cause = error.located[0].upper() + error.located[1:]
+    return EvoError(cause, error.fix, file=file, line=line_at(data, error.path, line))
+
+
+def line_at(data: Any, path: Iterable[str | int], line: int | None = None) -> int | None:
+    for step in path:
+        line = getattr(data, "lines", {}).get(step, line)
+        data = (
+            data.get(step)
+            if isinstance(data, dict)
+            else data[step]
+            if isinstance(data, list) and isinstance(step, int)
+            else None
+        )
+    return line
 
 
 class _Builder:
@@ -226,6 +261,11 @@ class _Block(dict[str, Any]):
 
 
 _Dumper.add_representer(_Block, lambda dumper, data: dumper.represent_mapping("tag:yaml.org,2002:map", data, False))
+
+
+def is_plain_word(text: str) -> bool:
+    """Whether any YAML reader takes this for the same text, with no quotes, wherever it stands."""
+    return bool(_WORD.fullmatch(text)) and not _DOUBTFUL.fullmatch(text)
 
 
 def dump_fields(fields: dict[str, Any]) -> list[str]:
