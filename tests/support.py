@@ -88,7 +88,8 @@ def probed(tmp_path, script, questions=(), name="db"):
 def serve(folder, *args):
     from mcp import Client, StdioServerParameters
 
-    return Client(StdioServerParameters(command=EVO, args=["-C", str(folder), "serve", *args]))
+    same_code = {"PYTHONPATH": os.environ.get("PYTHONPATH", "")}
+    return Client(StdioServerParameters(command=EVO, args=["-C", str(folder), "serve", *args], env=same_code))
 
 
 def public_data(path):

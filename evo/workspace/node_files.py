@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from evo.errors import EvoError, suggest
 from evo.ontology.codec import ShapeError, decode, encode
+from evo.ontology.names import Role
 from evo.ontology.nodes import FAMILIES, LAYERS, Node
 from evo.ontology.ontology import Key
 from evo.ontology.short.expand import Item, expand, listed
@@ -57,6 +58,8 @@ def read_nodes(raw: bytes, path: str, declared: Declared) -> Iterator[tuple[Node
         holder: Any = data[str(steps[0])] if steps else data
         entry, line = (holder[steps[1]], holder.lines[steps[1]]) if steps else (data, holder.lines["table"])
         lines = getattr(entry, "lines", {})
+        if not steps and "key" in lines and fields["id"].endswith((f":{Role.GRAIN}", f":{Role.UNIQUE}")):
+            line = lines["key"]
         own = {key: fields.pop(key) for name, key in declared if name == family and _has(fields, key)}
         try:
             node = decode(FAMILIES[family], fields)

@@ -66,7 +66,7 @@ def test_autocrlf_changes_nothing(folder):
     evo(copy, "probe")
     assert not git(copy, "status", "--porcelain")
     assert rounds(copy) == [(1, "accept")]
-    assert git(copy, "diff", "--numstat", "HEAD", "evo/offline", "--", "*.yaml").startswith("1\t0\t")
+    assert git(copy, "diff", "--numstat", "HEAD", "evo/offline", "--", "*.yaml").startswith("1\t1\t")
 
 
 def test_a_hook_may_refuse_the_users_commit_and_never_sees_a_round(tmp_path, planned):

@@ -84,7 +84,7 @@ def test_other_work_on_the_users_branch_does_not_rebase_it(folder):
 
 def test_a_changed_workspace_rebases_it_and_the_users_edit_wins(folder):
     evo(folder, "evolve")
-    head = edit(folder, "  - id: db.f.c11\n", "  - id: db.f.c11\n    aliases: [postage]\n")
+    head = edit(folder, "  c11: {", "  c11: {aliases: [postage], ")
     assert "Round 2 again: dropped" in run(folder, "evolve").err
     assert verdicts(folder) == ["accept", "dropped", "accept", "reject"]
     assert git(folder, "rev-parse", "evo/offline~4") == head
@@ -95,7 +95,7 @@ def test_a_changed_workspace_rebases_it_and_the_users_edit_wins(folder):
 def test_after_a_merge_a_reviewers_deletion_stays(folder, how):
     evo(folder, "evolve", "--rounds", 2)
     git(folder, "merge", "-q", how, "--no-edit", "evo/offline")
-    head = edit(folder, "    aliases: [turnover]\n", "")
+    head = edit(folder, ", aliases: [turnover]", "")
     evo(folder, "evolve")
     assert verdicts(folder) == ALL
     assert git(folder, "rev-parse", "evo/offline~2") == head
@@ -148,7 +148,7 @@ def test_revert_is_a_round_of_its_own_and_outlasts_a_fresh_cut(folder):
 
 def test_gate_judges_any_two_revisions_with_the_bases_workload(folder):
     base = git(folder, "rev-parse", "HEAD")
-    better = edit(folder, "  - id: db.f.c3\n", "  - id: db.f.c3\n    aliases: [turnover]\n")
+    better = edit(folder, "  c3: {", "  c3: {aliases: [turnover], ")
     git(folder, "rm", "-rq", "workloads")
     write(
         folder,

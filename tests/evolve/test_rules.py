@@ -5,12 +5,13 @@ from dataclasses import replace
 from itertools import product
 
 import pytest
-import yaml
 from evolving import SCRIPT, workload
 from support import commit, evo, git, probed, run, write
 
 from evo.evolve.proposers import aliases, offline, signatures
+from evo.ontology.codec import encode
 from evo.ontology.patch import Patch
+from evo.workspace.workspace import Workspace
 
 # Words that nothing but a test's own nodes and questions explains.
 WORDS = ["".join(parts) for parts in product(("bor", "kel", "mun", "taz"), ("vik", "dop", "lum", "gax"))]
@@ -40,10 +41,9 @@ def evolved(folder, **lists):
 
 def learned(folder, family):
     """The nodes of a family that the branch has added or changed."""
-    paths = git(folder, "diff", "--name-only", "HEAD", "evo/offline", "--", "ontology/*.yaml").splitlines()
-    return [
-        node for path in paths for node in yaml.safe_load(git(folder, "show", f"evo/offline:{path}")).get(family, ())
-    ]
+    workspace = Workspace(folder)
+    patch = Patch.between(workspace.at("HEAD").ontology, workspace.at("evo/offline").ontology)
+    return [encode(edit.after) for edit in patch if edit.after and edit.after.family == family]
 
 
 @pytest.fixture

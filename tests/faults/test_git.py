@@ -39,7 +39,7 @@ def test_an_amended_first_commit_keeps_the_rounds(folder):
 def test_after_a_rebase_merge_which_drops_the_records_a_reviewers_deletion_stays(folder):
     rounds(folder, 2)
     git(folder, "cherry-pick", *git(folder, "rev-list", "--reverse", "--no-merges", "HEAD..evo/offline").split())
-    write(folder, TABLE, (folder / TABLE).read_text().replace("    aliases: [turnover]\n", ""))
+    write(folder, TABLE, (folder / TABLE).read_text().replace(", aliases: [turnover]", ""))
     commit(folder)
     assert rounds(folder) == [(3, "accept")]
     assert [word in on_branch(folder) for word in ("turnover", "freight", "rebate")] == [False, True, True]

@@ -41,7 +41,7 @@ def revision(content, **layers):
         ("terms: " + "[" * 60 + "]" * 60, 1, "levels deep"),
         (BOMB, 6, "aliases stand for"),
         (TERM + "---\n" + TERM, 4, "second YAML document"),
-        ("version: 2\n" + TERM, None, "Upgrade evo"),
+        ("version: 3\n" + TERM, None, "Upgrade evo"),
     ],
     ids=lambda value: str(value)[:20],
 )

@@ -70,7 +70,8 @@ def test_patches_and_files_round_trip(seed):
         for path, raw in written.files.items()
         if path.startswith("ontology/") and path.endswith(".yaml")
     ]
-    items = {item["id"]: item for data in by_another_reader for items in data.values() for item in items}
+    lists = (items for data in by_another_reader for name, items in data.items() if name != "version")
+    items = {item["id"]: item for items in lists for item in items}
     assert items == {node.id: encode(node) for node in target}
     assert all(set(written.lock.writers(node).values()) == {"probe"} for node in target)
 

@@ -21,7 +21,7 @@ QUESTION = {
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = probed(tmp_path_factory.mktemp("admit"), SHOP, [QUESTION])
-    edit(folder, "db/orders.yaml", "name: Status", "name: Order state")
+    edit(folder, "db/orders.yaml", "  status: {", "  status: {name: Order state, ")
     return folder
 
 

@@ -98,7 +98,7 @@ def test_distinctive_values_join_without_a_name_however_long_the_target(tmp_path
 def test_a_doubtful_join_is_a_draft_until_a_person_approves_it(tmp_path):
     folder = probed(tmp_path, counted("customers") + pointing("customer_id", range(21, 51)))
     assert (joins(folder), joins(folder, "draft")) == (set(), {"facts.customer_id>customers.id"})
-    edit(folder, "db/facts.yaml", "    status: draft\n", "")
+    edit(folder, "db/facts.yaml", ", status: draft", "")
     evo(folder, "probe")
     assert joins(folder) == {"facts.customer_id>customers.id"}
     assert ontology(folder).get("db.facts.customer_id:matches.customers.id").status == "active"

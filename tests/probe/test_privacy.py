@@ -60,7 +60,7 @@ def test_evo_yaml_beats_the_detector_and_a_probe_follows_it(tmp_path):
 
 def test_a_flag_set_by_hand_is_obeyed_and_a_found_one_outlasts_the_sample(tmp_path):
     folder = probed(tmp_path, SHOP + "ALTER TABLE orders ADD c TEXT; UPDATE orders SET c = 'q@example.invalid'")
-    edit(folder, "db/customers.yaml", "    column: tier\n", "    column: tier\n    personal: true\n")
+    edit(folder, "db/customers.yaml", "  tier: {", "  tier: {personal: true, ")
     after(folder, "UPDATE orders SET c = 'qvexley'")
     assert ontology(folder).get("db.orders.c:column").personal
     assert not any(word in path.read_text() for path in folder.rglob("db/*.yaml") for word in ("gold", "qvexley"))

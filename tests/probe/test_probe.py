@@ -52,8 +52,8 @@ def test_every_engine_gives_evidence_that_holds(shop, tmp_path):
 
 def test_more_rows_and_edits_by_hand_change_nothing(tmp_path):
     folder = probed(tmp_path, SHOP)
-    edit(folder, "db/orders.yaml", "name: Status", "name: Order state  # Agreed with sales.")
-    edit(folder, "db/orders.yaml", "    type: association\n", "    type: association\n    status: rejected\n")
+    edit(folder, "db/orders.yaml", "  status: {", "  # Agreed with sales.\n  status: {name: Order state, ")
+    edit(folder, "db/orders.yaml", "to: customers.id", "to: customers.id, status: rejected")
     evo(folder, "probe")
     commit(folder)
     after(folder, "INSERT INTO orders SELECT id + 300, customer_id, status, 1, '2024-05-05' FROM orders")

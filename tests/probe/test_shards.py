@@ -50,7 +50,7 @@ def test_one_term_stands_for_all_and_browse_gives_the_shards_of_a_date(tmp_path)
 def test_what_a_person_wrote_about_a_shard_outlives_its_folding(tmp_path):
     folder = probed(tmp_path, shards(2020, 2021))
     assert "Only events_2020 was read" in evo(folder, "metric", "events_2020.amount")["warnings"][0]["message"]
-    edit(folder, "db/events_2020.yaml", "name: Amount", "name: Takings")
+    edit(folder, "db/events_2020.yaml", "  amount: {", "  amount: {name: Takings, ")
     after(folder, shards(2022, 2023, more="page TEXT"))
     assert entities(folder) == ["db.events_2020", "db.events_2023"]
     assert not (folder / "ontology/content/db/events_2021.yaml").exists()

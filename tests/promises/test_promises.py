@@ -42,7 +42,8 @@ def test_a_stored_workspace_goes_on_working(stored):
     assert evo(stored, "metric", "sales")["rows"] == [[9680]]
     assert evo(stored, "eval")["score"] == 1
     evo(stored, "probe")
-    assert "name: Sales area  # Edited after the probe." in (stored / "ontology/content/shop/buyers.yaml").read_text()
+    buyers = (stored / "ontology/content/shop/buyers.yaml").read_text()
+    assert "  # Edited after the probe.\n  area: {type: VARCHAR, name: Sales area," in buyers
     assert not git(stored, "diff", "--", "ontology/content/sales.yaml", "ontology/content/shop/examples.yaml")
 
 

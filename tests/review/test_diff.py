@@ -48,7 +48,7 @@ def test_a_metrics_sql_comes_first_with_what_it_affects(folder):
 
 
 def test_a_columns_change_reaches_its_joins(folder):
-    edit(folder, "ontology/content/db/orders.yaml", "column: customer_id", "column: id")
+    edit(folder, "ontology/content/db/orders.yaml", "  customer_id: {", "  customer_id: {mapping: {column: id}, ")
     assert len(changes(folder)[0]["affects"]["joins"]) == 1
 
 

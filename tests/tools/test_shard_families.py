@@ -72,7 +72,7 @@ def test_what_was_written_on_a_shard_holds_once_the_term_has_moved(tmp_path, cha
     folder = hospital(tmp_path)
     write(folder, "ontology/content/mine.yaml", MINE)
     path = folder / "ontology/content/db/vitals_2025_03.yaml"
-    path.write_text(path.read_text().replace("name: Rate\n", "name: Rate\n    aliases: [bpm]\n"))
+    path.write_text(path.read_text().replace("  rate: {", "  rate: {aliases: [bpm], "))
     after(folder, f"{vitals(4)}{change};")
     for shard in ("vitals_2025_01", "vitals_2025_04"):
         assert warned(folder, f"SELECT SUM(rate) FROM {shard}", "node") == {"faults", "named", "awake"}

@@ -46,7 +46,8 @@ def expand(document: Data) -> list[Item]:
     head = {key: value for key, value in document.items() if key not in (*derived.FILE_KEYS, *LISTS)}
     if head and "columns" not in document:
         name = next(iter(head))
-        fix = "Write `columns:` in the file that describes the table." if name in derived.TABLE_KEYS else ""
+        is_misplaced = "table" in document and name in derived.TABLE_KEYS
+        fix = "Write it in the file that has the table's `columns`." if is_misplaced else ""
         raise ShapeError(
             f"the content layer has no list `{name}`.", fix or suggest(name, (*LISTS, *derived.SECTIONS)), name
         )
