@@ -121,6 +121,15 @@ class Origins:
             if other != origin and digest == _hash(facts.get(name))
         }
 
+    def carried(self, renamed: dict[Key, tuple[Node, Node]]) -> "Origins":
+        """The record after these nodes have been renamed. What an origin wrote stays its own."""
+        written: dict[str, dict[Key, Written]] = {}
+        for origin, keys in self.written.items():
+            written[origin] = {key: facts for key, facts in keys.items() if key not in renamed}
+            for key in keys.keys() & renamed.keys():
+                written[origin][renamed[key][1].key] = _carried(keys[key], *renamed[key])
+        return Origins(written, self.sketched)
+
     def after(
         self, origin: str, base: Ontology, stated: dict[Key, Facts], result: Ontology, in_full: bool
     ) -> "Origins":
@@ -142,6 +151,17 @@ class Origins:
         stays_sketched = self.is_sketched(origin) and not in_full
         sketched = self.sketched | {origin} if stays_sketched else self.sketched - {origin}
         return Origins(self.written | {origin: own}, sketched)
+
+
+def _carried(written: Written, old: Node, new: Node) -> Written:
+    before, after = facts_of(old), facts_of(new)
+    cited = zip(getattr(old, "evidence", ()), getattr(new, "evidence", ()), strict=True)
+    names = {f"evidence {_hash(id)}": f"evidence {_hash(new_id)}" for id, new_id in cited}
+    carried = {}
+    for name, (digest, *earlier) in written.items():
+        new_name, is_in_place = names.get(name, name), digest == _hash(before.get(name))
+        carried[new_name] = [_hash(after.get(new_name)) if is_in_place else digest, *earlier]
+    return carried
 
 
 def _hash(value: Any) -> str:

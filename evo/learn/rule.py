@@ -45,12 +45,15 @@ def supported(node: Node, kind: MinedKind, support: Support, doubt: str) -> Node
 
 def rule_id(owner: str, role: str, support: Support, name: str = "", key: str = "") -> str:
     """A readable id that is the same from run to run. A log's rule gets another than one from accepted SQL."""
-    id = f"{owner}:{_LOGGED if support.following[0].is_logged else ''}{role}"
-    if name:
-        id += f".{slug(name)[:MAX_SLUG].rstrip('_')}"
+    return f"{owner}:{_LOGGED if support.following[0].is_logged else ''}{role}{rule_suffix(name, key)}"
+
+
+def rule_suffix(name: str, key: str = "") -> str:
+    """What tells a rule's id from others of its owner and role: a name, and a digest of what it says."""
+    suffix = f".{slug(name)[:MAX_SLUG].rstrip('_')}" if name else ""
     if key:
-        id += f"_{hashlib.sha256(key.encode(errors='replace')).hexdigest()[:4]}"
-    return id
+        suffix += f"_{hashlib.sha256(key.encode(errors='replace')).hexdigest()[:4]}"
+    return suffix
 
 
 def counterpart_id(id: str) -> str:

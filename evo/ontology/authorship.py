@@ -61,6 +61,17 @@ class Lock:
                 stamps |= {name: (writer, _hash(new)) for name, (_, new) in fields.items() if new is not None}
         return stamped
 
+    def carried(self, old: Node, new: Node) -> Stamps:
+        """The stamps under which each field of `new` has the writer that it has in `old`."""
+        writers, data, stamps = self.writers(old), encode(new), {}
+        for name, (writer, written_hash) in self.stamps.get(old.key, {}).items():
+            now = _hash(data.get(name))
+            if writers[name] != "person":
+                stamps[name] = writer, now
+            else:
+                stamps[name] = writer, "" if now == written_hash else written_hash
+        return stamps
+
     def _permit(self, current: Node | None, edit: Edit, writer: Writer) -> Edit | None:
         if current is None:
             deleted_by_a_person = edit.node.key in self.stamps

@@ -36,10 +36,11 @@ def find_renames(old: Ontology, new: Ontology) -> Renames:
 
 def fields_after(node: Node, renames: Renames) -> dict[str, Any]:
     """A node's fields but for its id, with each reference as it reads after the renames."""
+    return fields_with_ids(node, lambda id: renames.get(("content", id), id))
 
-    def new_id(id: str) -> str:
-        return renames.get(("content", id), id)
 
+def fields_with_ids(node: Node, new_id: Callable[[str], str]) -> dict[str, Any]:
+    """A node's fields but for its id, with `new_id` applied to each reference."""
     data = {name: value for name, value in encode(node).items() if name != "id"}
     for name in {name.rstrip("_") for name in node.refers} & data.keys():
         data[name] = new_id(data[name]) if isinstance(data[name], str) else [new_id(id) for id in data[name]]

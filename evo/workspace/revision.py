@@ -3,17 +3,17 @@
 import codecs
 import hashlib
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from evo.errors import EvoError
-from evo.ontology.authorship import Lock, Writer
+from evo.ontology.authorship import Lock, Stamps, Writer
 from evo.ontology.codec import encode
 from evo.ontology.names import slug
-from evo.ontology.nodes import DECLARABLE, FAMILIES, Evidence, Field, Node, Term
+from evo.ontology.nodes import DECLARABLE, FAMILIES, Evidence, Field, Layer, Node, Term
 from evo.ontology.ontology import Key, Ontology
 from evo.ontology.patch import Edit, Patch
 from evo.ontology.short.derived import SECTIONS
@@ -22,9 +22,9 @@ from evo.workspace.config import CONFIG, Config, read_config
 from evo.workspace.lockfile import LockFiles, lock_path
 from evo.workspace.node_cache import NodeCache
 from evo.workspace.node_files import Declared, Locations, read_nodes
-from evo.workspace.short_edit import rewritten
+from evo.workspace.short_edit import Renames, rewritten
 from evo.workspace.workload import SUFFIXES, Question, read_questions, with_ids_and_splits
-from evo.workspace.yaml_edit import Changes, edit_lists
+from evo.workspace.yaml_edit import Changes, edit_lists, keeping_line_ends, rekeyed
 
 YAML = (".yaml", ".yml")
 FileChanges = dict[str, bytes | None]  # By path from the workspace's root. None deletes.
@@ -138,6 +138,22 @@ class Revision:
             changes[lock_path(layer)] = self._lock_files.rewritten(layer, stamped, homes)
         return replace(self.with_files(changes), patched_from=self.ontology)
 
+    def file_with(self, path: str, nodes: list[Node], renames: Renames) -> bytes:
+        """A file with these nodes in place of its own. An entry that is renamed stays where it is."""
+        raw, old = self.files[path], self._nodes_in(path, self._declared)
+        if path.startswith("ontology/content/") and _is_short(raw):
+            return rewritten(raw, path, self._declared, old, nodes, self._yours(old), renames)[0]
+        new = {node.id: node for node in nodes}
+        ids = renames.ids if path.startswith("ontology/content/") else {}
+        keys: dict[tuple[str, ...], str] = {(n.family, n.id): ids[n.id] for n in old if ids.get(n.id) in new}
+        raw = keeping_line_ends(raw, path, lambda text: rekeyed(text, keys))
+        written = Ontology.of(node for node, _ in read_nodes(raw, path, self._declared))
+        return edit_lists(raw, _by_list(list(Patch.between(written, Ontology.of(nodes)))), path)
+
+    def with_stamps(self, stamps: Mapping[Key, Stamps]) -> "Revision":
+        layers = {layer for layer, _ in stamps}
+        return self.with_files({lock_path(own): self._lock_files.rewritten(own, stamps, self.homes) for own in layers})
+
     def upgraded(self) -> "Revision":
         """The same nodes, with the files that a probe wrote in format 1 written in format 2."""
         changes: FileChanges = {}
@@ -154,11 +170,13 @@ class Revision:
     def _in_format_2(self, path: str, edits: list[Edit]) -> bytes:
         old = self._nodes_in(path, self._declared) if path in self.files else []
         nodes = {node.id: node for node in old} | {edit.node.id: edit.after for edit in edits}
-        yours = {node.id for node in old if self.lock.creator(node.key) == "person"}
         new = [node for node in nodes.values() if node]
-        raw, written = rewritten(self.files.get(path, b""), path, self._declared, old, new, yours)
+        raw, written = rewritten(self.files.get(path, b""), path, self._declared, old, new, self._yours(old))
         self.parsed[path] = raw, self._declared, written
         return raw
+
+    def _yours(self, nodes: list[Node]) -> set[str]:
+        return {node.id for node in nodes if self.lock.creator(node.key) == "person"}
 
     def _ontology_files(self) -> list[str]:
         return sorted(path for path in self.files if path.startswith("ontology/") and path.lower().endswith(YAML))
@@ -270,4 +288,8 @@ def _home(edit: Edit, homes: dict[Key, str]) -> str:
         names = (node.source, "examples" if node.kind == "example" else "evidence")
     else:
         names = ("concepts", node.id)
-    return f"ontology/{node.layer}/{'/'.join(map(slug, names))}.yaml"
+    return home_path(node.layer, names)
+
+
+def home_path(layer: Layer, names: tuple[str, ...]) -> str:
+    return f"ontology/{layer}/{'/'.join(map(slug, names))}.yaml"

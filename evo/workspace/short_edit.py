@@ -1,24 +1,41 @@
 """Writing nodes to a content file in format 2. An unchanged entry keeps its text, and no comment is lost."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from evo.errors import EvoError
 from evo.ontology.codec import encode
+from evo.ontology.names import Table
 from evo.ontology.nodes import Node
 from evo.ontology.short.expand import LISTS, expand, table_of
 from evo.ontology.short.fold import fold
 from evo.workspace.node_files import Declared, read_nodes
 from evo.workspace.short_text import BY_ID, entry_lines, keyed
-from evo.workspace.yaml_edit import keeping_line_ends, lines_of
+from evo.workspace.yaml_edit import keeping_line_ends, lines_of, rekeyed
 from evo.workspace.yaml_text import NEWEST_FORMAT, Fields, Items, comments_in, load
 
 Path = tuple[str, ...]
 
 
+class Renames(NamedTuple):
+    """The new ids of nodes, and the new names of tables."""
+
+    ids: Mapping[str, str] = {}
+    tables: Mapping[Table, Table] = {}
+
+
+NO_RENAMES = Renames()
+
+
 def rewritten(
-    raw: bytes, file: str, declared: Declared, old: list[Node], new: list[Node], yours: Collection[str]
+    raw: bytes,
+    file: str,
+    declared: Declared,
+    old: list[Node],
+    new: list[Node],
+    yours: Collection[str],
+    renames: Renames = NO_RENAMES,
 ) -> tuple[bytes, list[Node]]:
     """The file, which holds the nodes `old`, with the nodes `new`; and those in the order of reading.
 
@@ -30,9 +47,15 @@ def rewritten(
         data = load(text, file) or {}
         long = {str(item.get("id")) for name in LISTS for item in data.get(name) or ()}.intersection(yours)
         about = None if "columns" in data else table_of(data)
+        have = _document(old, about, long)
+        want = _document(new, about and renames.tables.get(about, about), {renames.ids.get(id, id) for id in long})
         wanted = {node.id: node for node in new}
         homes = {str(item.fields["id"]): _keyed_path(data, item.path) for item in expand(data)} if "#" in text else {}
-        for draft in _drafts(text, data, _document(old, about, long), _document(new, about, long), new):
+        if renames.ids and want:
+            homes = {renames.ids.get(id, id): path for id, path in homes.items()}
+            text = rekeyed(text, _new_keys(data, want, renames.ids))
+            data = load(text, file) or {}
+        for draft in _drafts(text, data, have, want, new):
             with suppress(EvoError):
                 found = list(read_nodes("".join(draft.lines).encode(), file, declared))
                 if len(found) == len(wanted) and all(wanted.get(node.id) == node for node, _ in found):
@@ -50,6 +73,15 @@ def _document(nodes: list[Node], about: Any, long: Collection[str]) -> dict[str,
 
 def _keyed_path(data: dict[str, Any], path: tuple[Any, ...]) -> Path:
     return (path[0], str(data[path[0]][path[1]].get("id"))) if path and path[0] in BY_ID else path
+
+
+def _new_keys(data: dict[str, Any], want: dict[str, Any], ids: Mapping[str, str]) -> dict[Path, str]:
+    """The new key or id of each entry that stands for a renamed node, so that it keeps its place and its comments."""
+    wanted = want | {name: list(want[name].values()) for name in BY_ID if name in want}
+    places = {item.fields["id"]: _keyed_path(wanted, item.path) for item in expand(wanted)}
+    owners = {_keyed_path(data, item.path): str(item.fields["id"]) for item in reversed(expand(data))}
+    moves = {path: places.get(ids[id], ()) for path, id in owners.items() if path and id in ids}
+    return {path: new[1] for path, new in moves.items() if new[:1] == path[:1]}
 
 
 def _drafts(text: str, data: Any, have: dict[str, Any], want: dict[str, Any], nodes: list[Node]) -> Iterator["_Draft"]:

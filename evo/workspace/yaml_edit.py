@@ -2,9 +2,11 @@
 
 import io
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
+
+import yaml
 
 from evo.errors import EvoError
 from evo.ontology.codec import encode
@@ -28,6 +30,29 @@ def edit_lists(raw: bytes, changes: Changes, file: str) -> bytes:
         return edited
 
     return keeping_line_ends(raw, file, edit)
+
+
+def rekeyed(text: str, keys: Mapping[tuple[str, ...], str]) -> str:
+    """The text with new keys, or for the items of a list new ids. `keys` goes by a section and an old key in that.
+
+    A key that another entry has, and keeps, is not given again.
+    """
+    lines, edits = lines_of(text), []
+    document = yaml.compose(text, yaml.SafeLoader) if keys else None
+    for name, section in document.value if document else ():
+        if isinstance(section, yaml.SequenceNode):
+            items = (item for item in section.value if isinstance(item, yaml.MappingNode))
+            own = [value for item in items for key, value in item.value if key.value == "id"]
+        else:
+            own = [key for key, _ in section.value] if isinstance(section, yaml.MappingNode) else []
+        kept = {key.value for key in own if keys.get((name.value, key.value), key.value) == key.value}
+        for key in own:
+            new = keys.get((name.value, key.value), key.value)
+            if new not in kept and key.start_mark.line == key.end_mark.line:
+                edits.append((key.start_mark.line, key.start_mark.column, key.end_mark.column, new))
+    for line, start, end, new in sorted(edits, reverse=True):
+        lines[line] = lines[line][:start] + dump_fields({"k": [new]})[0][len("k: [") : -1] + lines[line][end:]
+    return "".join(lines)
 
 
 def edit_document(raw: bytes, file: str, change: Callable[[Any], None]) -> bytes:

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from evo.evolve.estimate import Estimate
     from evo.ontology.ontology import Ontology
     from evo.probe.probing import Probed, ProbePlan
+    from evo.workspace.config import Config
+    from evo.workspace.workspace import Workspace
 
 _WAITING = (
     "for you, on numbers that may not add up across dates or currencies: evo show rules. "
@@ -24,6 +26,10 @@ _WAITING = (
 def command(
     only: Annotated[
         list[str] | None, typer.Option(metavar="PATTERN", help="Probe only these tables or sources.")
+    ] = None,
+    renamed: Annotated[
+        list[str] | None,
+        typer.Option(metavar="OLD=NEW", help="Carry all that is known of a TABLE.COLUMN or a TABLE to its new name."),
     ] = None,
     full: Annotated[bool, typer.Option("--full", help="Read every table, even those that have not changed.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Count the tables and queries, and read no rows.")] = False,
@@ -49,12 +55,14 @@ def command(
     from evo.probe.last_probe import LastProbe
     from evo.probe.probing import plan, probe
     from evo.probe.suggestions import waiting
+    from evo.rename.carry import carry
     from evo.search import stored_values
     from evo.search.index import index_of
 
     workspace, meter = options.workspace(), Meter(max_cost, max_calls)
     if dry_run:
         old = workspace.at()
+        carry(old, workspace.sources(old.config), renamed or ())  # Raises for a rename that would be refused.
         plans = plan(workspace, old, only or ())
         expected = None if model == OFFLINE else _estimate(Models(workspace, old.config), model, plans)
         _show_plan(plans, expected, as_json)
@@ -64,13 +72,14 @@ def command(
         models = Models(workspace, old.config, api_base, meter)
         models.backbone(model)  # Raises for a wrong name now, and not after a long probe.
         with output.progress() as report:
-            last = None if only else LastProbe() if full else LastProbe.read(workspace, old)
-            probed = probe(workspace, scoped(workspace, old), only=only or (), last=last, report=report)
+            start = scoped(workspace, old)
+            carried = carry(start, workspace.sources(start.config), renamed or ())
+            last = None if only else LastProbe() if full else LastProbe.read(workspace, carried.revision)
+            probed = probe(workspace, carried.revision, only=only or (), last=last, report=report)
             dbt = None if probed.unreachable else refresh_dbt(workspace, probed.revision)
             if dbt:
-                probed = replace(
-                    probed, revision=dbt.revision, patch=Patch.between(old.ontology, dbt.revision.ontology)
-                )
+                patch = Patch.between(carried.revision.ontology, dbt.revision.ontology)
+                probed = replace(probed, revision=dbt.revision, patch=patch)
             workspace.write(old, probed.revision)
             report("Indexing stored values")
             read = [table for table in probed.tables if table not in probed.unchanged]
@@ -79,14 +88,18 @@ def command(
                 probed.seen.write(workspace)
             if model != OFFLINE:
                 probed = _described(probed, models, model, report)
-                probed = replace(probed, patch=Patch.between(old.ontology, probed.revision.ontology))
+                probed = replace(probed, patch=Patch.between(carried.revision.ontology, probed.revision.ontology))
             report("Indexing names")  # So that the first browse does not wait for it.
             index_of(Served(workspace, probed.revision, probed.revision.config))
-        probed = replace(probed, warnings=[*probed.warnings, *workspace.spending.refusals()])
+        warnings = [*carried.warnings(probed.revision), *probed.warnings, *workspace.spending.refusals()]
+        if commit:
+            warnings += _untracked_sources(workspace, probed.revision.config)
+        probed = replace(probed, warnings=warnings)
         changes = Counter(edit.action for edit in probed.patch)
         changed = {"added": changes["add"], "changed": changes["change"], "removed": changes["remove"]}
         summary = ", ".join(f"{number:,} {verb}" for verb, number in changed.items() if number) or "none changed"
         message = f"Probe {output.count(len(probed.tables), 'table')}\n\nNodes: {summary}."
+        message += "".join(f"\nRenamed {rename}." for rename in carried.renames)
         commit_id = workspace.git.commit_workspace(message) if commit else None
     counts, missing = _node_counts(probed.revision.ontology), ungrounded(workspace, probed.revision)
     drafts = [rule.id for rule in waiting(probed.revision)]
@@ -100,9 +113,13 @@ def command(
             "found": counts,
             "nodes": changed,
             "suggested": drafts,
+            "renamed": {"names": carried.renames, "nodes": carried.nodes, "questions": carried.questions},
         }
         output.emit(found | {"cost": vars(meter.since())} | rest)
     else:
+        if carried.renames:
+            reach = f"{output.count(carried.nodes, 'node')} and {output.count(carried.questions, 'question')}"
+            output.say(f"Renamed {', '.join(carried.renames)}, in {reach}.")
         output.say(f"Probed {output.count(len(probed.tables), 'table')}. Nodes: {summary}. {spend(meter)}".strip())
         if probed.unchanged:
             output.say(f"{len(probed.unchanged):,} had not changed, and were not read. --full reads them too.", "dim")
@@ -125,6 +142,20 @@ def command(
         output.say("Next: evo evolve" if probed.revision.questions else "Next: evo browse WORDS, or evo serve", "bold")
     if probed.unreachable:
         raise typer.Exit(1)
+
+
+def _untracked_sources(workspace: "Workspace", config: "Config") -> list[str]:
+    """A warning for each source that has files in the repository which a clone would lack."""
+    from evo.sources.files.layout import kind_of
+    from evo.wording import listed
+
+    warnings, git = [], workspace.git
+    for name, location in workspace.sources(config).locations.items():
+        untracked = git.untracked([location.path]) if location.config.path else []
+        if files := [path for path in untracked if kind_of(git.top / path)]:
+            fix = "A clone will lack it. Use `git add`, or list it in .gitignore if its data must stay out of git."
+            warnings.append(f"git does not track {listed(files, 3)}, of the source `{name}`. {fix}")
+    return warnings
 
 
 def _described(probed: "Probed", models: "Models", model: str, report: Callable[[str], None]) -> "Probed":
