@@ -61,6 +61,12 @@ class Lock:
                 stamps |= {name: (writer, _hash(new)) for name, (_, new) in fields.items() if new is not None}
         return stamped
 
+    def disowned(self, node: Node) -> Stamps:
+        """The stamps under which what a person wrote in a node counts as the work of the writer that made it."""
+        data, stamps, creator = encode(node), self.stamps[node.key], self.creator(node.key)
+        writers = {name: writer for name, writer in self.writers(node).items() if name in data}
+        return {name: (creator, _hash(data[name])) if by == "person" else stamps[name] for name, by in writers.items()}
+
     def carried(self, old: Node, new: Node) -> Stamps:
         """The stamps under which each field of `new` has the writer that it has in `old`."""
         writers, data, stamps = self.writers(old), encode(new), {}

@@ -15,6 +15,7 @@ from evo.wording import count
 from evo.workspace.config import CONFIG, Config, choices, with_sources
 from evo.workspace.git import Repository
 from evo.workspace.intake import Intake
+from evo.workspace.owned import ATTRIBUTES
 from evo.workspace.revision import Revision
 from evo.workspace.workload import TEST_SHARE, Question
 from evo.workspace.workspace import Workspace
@@ -59,7 +60,7 @@ def initialize(root: Path, request: InitRequest) -> Created:
         new = old.with_files({CONFIG: with_sources(old.files.get(CONFIG), chosen)} if chosen != known else {})
         if is_new:
             new = new.patched(Patch.put(new.ontology, DEFAULTS), "probe")
-            new = new.with_files({"trajectories/.gitignore": _IGNORE})
+            new = new.with_files({"trajectories/.gitignore": _IGNORE, **ATTRIBUTES})
         # What the user typed is trusted. The rest of evo.yaml takes --trust.
         typed = Config(sources=named | {"": request.settings})
         for choice in choices(new.config if request.trust else typed).values():

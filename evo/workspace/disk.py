@@ -32,14 +32,14 @@ def scan(root: Path) -> Stamp:
         path = waiting.pop()
         with suppress(FileNotFoundError):
             try:
-                entries = [entry for entry in os.scandir(base + path) if not entry.name.startswith(".")]
+                entries = list(os.scandir(base + path))
             except NotADirectoryError:
                 if is_owned(path):
                     stamps.append(_stamp(path, os.stat(base + path)))
                 continue
             for entry in entries:
                 child = f"{path}/{entry.name}"
-                if entry.is_dir(follow_symlinks=False):
+                if entry.is_dir(follow_symlinks=False) and not entry.name.startswith("."):
                     waiting.append(child)
                 elif entry.is_file(follow_symlinks=False) and is_owned(child):
                     stamps.append(_stamp(child, entry.stat()))

@@ -14,6 +14,7 @@ from evo.errors import EvoError
 from evo.workspace.owned import OWNED, is_owned
 from evo.workspace.revision import FileChanges
 
+Sides = list[bytes | None]  # A file in a merge: the common ancestor's, ours and theirs. None if that side lacks it.
 _STALE_LOCK_SECONDS = 2
 # The user's settings must not change what `log --format` prints.
 _GIT = ("git", "-c", "log.showSignature=false", "-c", "i18n.logOutputEncoding=UTF-8")
@@ -134,6 +135,27 @@ class Repository:
         listed = self.run("status", "--porcelain", "-z", "--no-renames", "-uall", "--ignored", "--", *self.paths())
         entries = ((entry[0], entry[3:].removeprefix(self.prefix)) for entry in listed.split("\0")[:-1])
         return [path for state, path in entries if is_owned(path) and (state != "!" or path.endswith(".lock"))]
+
+    def unmerged(self) -> dict[str, Sides]:
+        """The workspace's files in which a merge, a rebase or the like has left a conflict."""
+        listed = self.run("ls-files", "--unmerged", "-z", "--", *self.paths()).split("\0")[:-1]
+        entries = [(*details.split()[1:], path) for details, path in (entry.split("\t", 1) for entry in listed)]
+        blobs = self._read({entry[0] for entry in entries})
+        files: dict[str, Sides] = {}
+        for blob, stage, full_path in entries:
+            if is_owned(path := full_path.removeprefix(self.prefix)):
+                files.setdefault(path, [None, None, None])[int(stage) - 1] = blobs[blob]
+        return files
+
+    def being_merged(self) -> list[str]:
+        """Our commit and theirs, while a merge, a rebase or a cherry-pick waits."""
+        theirs = self.find("MERGE_HEAD") or self.find("CHERRY_PICK_HEAD") or self.find("REBASE_HEAD")
+        return [self.resolve("HEAD"), theirs] if theirs else []
+
+    def stage_workspace(self) -> None:
+        """Stage the workspace's files as they are, which marks their conflicts as resolved."""
+        changed = os.fsencode("\0".join(self.paths(self.uncommitted())))
+        self.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=changed)
 
     def untracked(self, paths: Sequence[Path]) -> list[str]:
         """The files at or under these paths that are inside the repository, and that git neither tracks nor ignores."""

@@ -4,7 +4,13 @@ import re
 
 from evo.workspace.workload import SUFFIXES
 
-OWNED = ("evo.yaml", "ontology", "workloads", "trajectories/rounds", "trajectories/.gitignore")
+_ROUND_ATTRIBUTES = "trajectories/.gitattributes"
+OWNED = ("evo.yaml", "ontology", "workloads", "trajectories/rounds", "trajectories/.gitignore", _ROUND_ATTRIBUTES)
+# GitHub folds the diff of a generated file. A lock file that has the lines of both sides of a merge is valid.
+ATTRIBUTES = {
+    "ontology/.gitattributes": b"generated.lock linguist-generated merge=union\n",
+    _ROUND_ATTRIBUTES: b"rounds/** linguist-generated\n",
+}
 
 # Editors and file managers leave hidden files and `~` files beside the real ones.
 _FOLDERS = r"(/[^./][^/]*)*/(?![.~])[^/]*"
@@ -16,4 +22,4 @@ _FILE = re.compile(
 
 def is_owned(path: str) -> bool:
     """Whether a file belongs to the workspace. `path` starts at the workspace's root."""
-    return bool(_FILE.fullmatch(path))
+    return path in ATTRIBUTES or bool(_FILE.fullmatch(path))

@@ -13,7 +13,7 @@ from evo.errors import EvoError
 from evo.ontology.authorship import Lock, Stamps, Writer
 from evo.ontology.codec import encode
 from evo.ontology.names import slug
-from evo.ontology.nodes import DECLARABLE, FAMILIES, Evidence, Field, Layer, Node, Term
+from evo.ontology.nodes import DECLARABLE, FAMILIES, LAYERS, Evidence, Field, Layer, Node, Term
 from evo.ontology.ontology import Key, Ontology
 from evo.ontology.patch import Edit, Patch
 from evo.ontology.short.derived import SECTIONS
@@ -22,6 +22,7 @@ from evo.workspace.config import CONFIG, Config, read_config
 from evo.workspace.lockfile import LockFiles, lock_path
 from evo.workspace.node_cache import NodeCache
 from evo.workspace.node_files import Declared, Locations, read_nodes
+from evo.workspace.owned import ATTRIBUTES
 from evo.workspace.short_edit import Renames, rewritten
 from evo.workspace.workload import SUFFIXES, Question, read_questions, with_ids_and_splits
 from evo.workspace.yaml_edit import Changes, edit_lists, keeping_line_ends, rekeyed
@@ -154,6 +155,14 @@ class Revision:
         layers = {layer for layer, _ in stamps}
         return self.with_files({lock_path(own): self._lock_files.rewritten(own, stamps, self.homes) for own in layers})
 
+    def with_one_lock(self) -> "Revision":
+        """The revision in which no lock file has the lines of two sides of a merge."""
+        layers = [layer for layer in LAYERS if lock_path(layer) in self.files]
+        return self.with_files({lock_path(own): self._lock_files.rewritten(own, {}, self.homes) for own in layers})
+
+    def nodes_in(self, path: str) -> list[Node]:
+        return self._nodes_in(path, self._declared)
+
     def upgraded(self) -> "Revision":
         """The same nodes, with the files that a probe wrote in format 1 written in format 2."""
         changes: FileChanges = {}
@@ -165,6 +174,7 @@ class Revision:
         if not changes:
             return self
         changes[lock_path("content")] = self._lock_files.rewritten("content", {}, self.homes)
+        changes |= {path: raw for path, raw in ATTRIBUTES.items() if path not in self.files}
         return replace(self.with_files(changes), patched_from=self.ontology)
 
     def _in_format_2(self, path: str, edits: list[Edit]) -> bytes:

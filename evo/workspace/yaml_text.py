@@ -62,9 +62,15 @@ def text_of(raw: bytes, file: object) -> str:
         raise EvoError("This is not UTF-8.", "Save the file in that encoding.", file=file, line=line) from None
 
 
+def has_conflict(text: str) -> bool:
+    return bool(_CONFLICT.search(text))
+
+
 def require_no_conflict(text: str, file: object) -> None:
     if marker := _CONFLICT.search(text):
-        fix = "Run `evo probe --merge`, or keep the side that you want and delete the markers."
+        fix = "Keep the lines that you want, and delete the markers."
+        if str(file).startswith("ontology/"):
+            fix = "Run `evo probe --merge`, which merges the two sides' changes."
         line = text.count("\n", 0, marker.start()) + 1
         raise EvoError("It has the markers of a merge conflict.", fix, file=file, line=line)
 

@@ -8,6 +8,7 @@ import typer
 from evo.cli import options, output
 from evo.cli.options import ApiBase, Json, MaxCalls, MaxCost
 from evo.cli.rounds import spend
+from evo.errors import EvoError
 
 if TYPE_CHECKING:
     from evo.agents.models import Models
@@ -31,6 +32,13 @@ def command(
         list[str] | None,
         typer.Option(metavar="OLD=NEW", help="Carry all that is known of a TABLE.COLUMN or a TABLE to its new name."),
     ] = None,
+    reset: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ID", help="Write this node and its parts afresh, over your edits or your deletion."),
+    ] = None,
+    merge: Annotated[
+        bool, typer.Option("--merge", help="First resolve git's conflicts in the ontology, and then stage it.")
+    ] = False,
     full: Annotated[bool, typer.Option("--full", help="Read every table, even those that have not changed.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Count the tables and queries, and read no rows.")] = False,
     commit: Annotated[bool, typer.Option("--commit", help="Commit the workspace's files, and nothing else.")] = False,
@@ -54,12 +62,15 @@ def command(
     from evo.probe.gaps import ungrounded
     from evo.probe.last_probe import LastProbe
     from evo.probe.probing import plan, probe
+    from evo.probe.reset import handed_back
     from evo.probe.suggestions import waiting
     from evo.rename.carry import carry
     from evo.search import stored_values
     from evo.search.index import index_of
 
     workspace, meter = options.workspace(), Meter(max_cost, max_calls)
+    if merge and (commit or dry_run):
+        raise EvoError("--merge takes neither --commit nor --dry-run.", "Run it alone, and then `git commit`.")
     if dry_run:
         old = workspace.at()
         carry(old, workspace.sources(old.config), renamed or ())  # Raises for a rename that would be refused.
@@ -68,13 +79,14 @@ def command(
         _show_plan(plans, expected, as_json)
         return
     with workspace.exclusive(), workspace.spending.as_one():
+        conflicts = _resolve_conflicts(workspace) if merge else []
         old = workspace.at()
         models = Models(workspace, old.config, api_base, meter)
         models.backbone(model)  # Raises for a wrong name now, and not after a long probe.
         with output.progress() as report:
-            start = scoped(workspace, old)
+            start = handed_back(scoped(workspace, old), reset or ())
             carried = carry(start, workspace.sources(start.config), renamed or ())
-            last = None if only else LastProbe() if full else LastProbe.read(workspace, carried.revision)
+            last = None if only else LastProbe() if full or reset else LastProbe.read(workspace, carried.revision)
             probed = probe(workspace, carried.revision, only=only or (), last=last, report=report)
             dbt = None if probed.unreachable else refresh_dbt(workspace, probed.revision)
             if dbt:
@@ -100,6 +112,8 @@ def command(
         summary = ", ".join(f"{number:,} {verb}" for verb, number in changed.items() if number) or "none changed"
         message = f"Probe {output.count(len(probed.tables), 'table')}\n\nNodes: {summary}."
         message += "".join(f"\nRenamed {rename}." for rename in carried.renames)
+        if merge:
+            workspace.git.stage_workspace()
         commit_id = workspace.git.commit_workspace(message) if commit else None
     counts, missing = _node_counts(probed.revision.ontology), ungrounded(workspace, probed.revision)
     drafts = [rule.id for rule in waiting(probed.revision)]
@@ -113,10 +127,13 @@ def command(
             "found": counts,
             "nodes": changed,
             "suggested": drafts,
+            "merged": conflicts,
             "renamed": {"names": carried.renames, "nodes": carried.nodes, "questions": carried.questions},
         }
         output.emit(found | {"cost": vars(meter.since())} | rest)
     else:
+        if merge:
+            output.say(f"Resolved the conflicts in {output.count(len(conflicts), 'file')}.")
         if carried.renames:
             reach = f"{output.count(carried.nodes, 'node')} and {output.count(carried.questions, 'question')}"
             output.say(f"Renamed {', '.join(carried.renames)}, in {reach}.")
@@ -139,9 +156,19 @@ def command(
             output.say(f"{output.count(len(drafts), 'draft rule waits', 'draft rules wait')} {_WAITING}", "yellow")
         if commit_id:
             output.say(f"Committed as {commit_id[:7]}.")
-        output.say("Next: evo evolve" if probed.revision.questions else "Next: evo browse WORDS, or evo serve", "bold")
+        step = "evo evolve" if probed.revision.questions else "evo browse WORDS, or evo serve"
+        output.say(f"Next: {'git commit, or git rebase --continue' if merge else step}", "bold")
     if probed.unreachable:
         raise typer.Exit(1)
+
+
+def _resolve_conflicts(workspace: "Workspace") -> list[str]:
+    """Write the merged files at once, so that a fault in them can be mended before the probe is run again."""
+    from evo.workspace.conflicts import resolved
+
+    conflicted = workspace.at()
+    workspace.write(conflicted, resolved(conflicted, workspace.git))
+    return list(workspace.git.unmerged())
 
 
 def _untracked_sources(workspace: "Workspace", config: "Config") -> list[str]:
