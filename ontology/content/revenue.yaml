@@ -1,42 +1,27 @@
 # What no probe can know. evo never overwrites a file like this one.
-terms:
-  - id: net_revenue
-    kind: metric
-    name: Net revenue
+version: 2
+table: shop.fact_rev
+metrics:
+  net_revenue:
     aliases: [turnover]
     definition: What customers paid, in euros, for orders that stand.
-  - id: order_count
-    kind: metric
-    name: Order count
+    sql: SUM(amt) / 100.0
+    checked: true
+  order_count:
     definition: How many orders stand.
-  - id: average_order_value
-    kind: metric
-    name: Average order value
+    sql: COUNT(id)
+    checked: true
+  average_order_value:
     formula: "{net_revenue} / {order_count}"
-mappings:
-  - id: net_revenue.sql
-    term: net_revenue
-    source: shop
-    table: fact_rev
-    expression: SUM(amt) / 100.0
-    evidence: ['shop.fact_rev:columns']
-  - id: order_count.sql
-    term: order_count
-    source: shop
-    table: fact_rev
-    expression: COUNT(id)
-    evidence: ['shop.fact_rev:unique']
-constraints:
+rules:
   - id: not_cancelled
-    kind: required_filter
+    always: st <> 'X'
     applies_to: [net_revenue, order_count]
     statement: A cancelled order does not stand.
-    filter: st <> 'X'
     evidence: ['shop.fact_rev.st:codes']
   - id: no_test_accounts
-    kind: required_filter
+    always: is_tst = 0
+    table: dim_cust
     applies_to: [net_revenue, order_count]
     statement: An order of a test account does not stand.
-    table: dim_cust
-    filter: is_tst = 0
     evidence: ['shop.dim_cust:columns']
