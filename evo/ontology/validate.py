@@ -28,6 +28,7 @@ from evo.ontology.nodes import (
 )
 from evo.ontology.ontology import Ontology
 from evo.ontology.shards import names_of
+from evo.ontology.short.derived import COLUMN_KEYS
 
 _TYPES: dict[str, tuple[type, ...]] = {"text": (str,), "number": (int, float), "boolean": (bool,), "list": (list,)}
 _BUILT_IN_TOOLS = [node.id for node in DEFAULTS if isinstance(node, Description)]
@@ -40,6 +41,7 @@ _READ_ONLY_ON = {
     "valid": "history",
     "calendar": "convention",
 }
+_SHORT_KEYS = {"terms": (*COLUMN_KEYS, "sql", "key", "table"), "constraints": ("always", "shown_by")}
 
 
 class Problem(NamedTuple):
@@ -78,7 +80,10 @@ def _declared_fields(ontology: Ontology, nodes: Iterable[Node]) -> Iterator[Prob
         allowed = {name: field for name, field in declared.items() if node.family in field.of}
         for name, value in node.extra.items():
             if name not in allowed:
-                fix = suggest(name, [*keys_of(type(node)), *allowed]) + " Or declare it in ontology/schema/."
+                fix = (
+                    suggest(name, [*keys_of(type(node)), *allowed, *_SHORT_KEYS.get(node.family, ())])
+                    + " Or declare it in ontology/schema/."
+                )
                 yield Problem(node, name, f"`{node.id}` has the unknown field `{name}`.", fix)
             elif type(value) not in _TYPES[allowed[name].type]:
                 cause = f"`{name}` of `{node.id}` must be of type {allowed[name].type}."

@@ -5,18 +5,26 @@ import json
 import pytest
 import reference
 import yaml
-from promised import promised, stored_workspace, today
+from promised import FOLDER, promised, stored_workspace, today
 from support import evo, git, run
 
 import evo as package
 from evo.ontology.codec import encode
 from evo.workspace.workspace import Workspace
-from evo.workspace.yaml_text import FORMAT
+from evo.workspace.yaml_text import NEWEST_FORMAT
 
 
-@pytest.fixture(params=range(1, FORMAT + 1))
+@pytest.fixture(params=range(1, NEWEST_FORMAT + 1))
 def stored(request, tmp_path):
     return stored_workspace(tmp_path / "work", request.param)
+
+
+def long_nodes(stored):
+    """What a fixture's files say. For the short spelling, that is kept beside it."""
+    files = [yaml.safe_load(path.read_bytes()) for path in stored.glob("ontology/**/*.yaml")]
+    if version := max(file.get("version", 0) for file in files):
+        return map(json.loads, (FOLDER / f"format-{version}.nodes.jsonl").read_text().splitlines())
+    return [(family, node) for file in files for family, nodes in file.items() for node in nodes]
 
 
 def test_every_promised_name_is_there_and_every_name_is_promised(tmp_path):
@@ -28,8 +36,7 @@ def test_every_promised_name_is_there_and_every_name_is_promised(tmp_path):
 def test_a_stored_workspace_opens_whole(stored):
     revision = Workspace(stored).at()
     loaded = {(node.family, node.id): encode(node) for node in revision.ontology.nodes.values()}
-    files = [yaml.safe_load(path.read_bytes()) for path in stored.glob("ontology/**/*.yaml")]
-    written = {(family, node["id"]): node for file in files for family, nodes in file.items() for node in nodes}
+    written = {(family, node["id"]): node for family, node in long_nodes(stored)}
     assert len({family for family, _ in written}) == 10
     assert {key: loaded[key] for key in written} == written
     assert encode(revision.config) | {"version": 1} == yaml.safe_load((stored / "evo.yaml").read_bytes())

@@ -11,8 +11,8 @@ from evo.errors import EvoError
 
 def command(
     kind: Annotated[
-        Literal["ossie", "owl", "markdown"],
-        typer.Argument(metavar="KIND", show_choices=False, help="ossie, owl or markdown."),
+        Literal["ossie", "owl", "markdown", "json-schema"],
+        typer.Argument(metavar="KIND", show_choices=False, help="ossie, owl, markdown or json-schema."),
     ],
     file: Annotated[Path | None, typer.Option("--output", metavar="FILE", help="Write here, not to stdout.")] = None,
     rules: Annotated[
@@ -21,14 +21,15 @@ def command(
     rev: Rev = None,
     as_json: Json = False,
 ) -> None:
-    """Write the ontology as an Ossie model, as OWL, or as a Markdown page."""
+    """Write the ontology as an Ossie model, as OWL or as a Markdown page, or the JSON Schema of its files."""
     from evo.workspace.disk import replacing
 
     if rules and kind != "markdown":
         raise EvoError("--rules writes Markdown.", "Use `evo export markdown --rules`.")
     workspace = options.workspace()
     revision = workspace.at(rev)
-    exporter, sources = import_module(f"evo.interop.exports.{kind}"), workspace.sources(revision.config)
+    exporter = import_module(f"evo.interop.exports.{kind.replace('-', '_')}")
+    sources = workspace.sources(revision.config)
     text, notes = exporter.write_rules(revision, sources) if rules else exporter.write(revision.ontology, sources)
     for note in notes:
         output.note(note, "yellow")
