@@ -8,7 +8,7 @@ from evo.graph.served import Served
 from evo.ontology.nodes import Evidence
 from evo.ontology.weights import WEIGHTS
 from evo.reply import Reply
-from evo.search.brief import brief
+from evo.search.brief import LONGEST, brief
 from evo.search.choose import Scope, choose, scope_of, without_copies
 from evo.search.examples import Cover, needed_elements
 from evo.search.index import index_of
@@ -68,10 +68,19 @@ def browse(
     choice = choose(index, matches, probabilities, scope, kind, min(int(n), MAX_HITS))
     needed = needed_elements(index, precedent, probabilities)
     rules = rules_in_play(index, query, choice, probabilities, needed)
-    spare += KIN_LINE * len(index.standing_for_others.intersection(likeliest(probabilities.tables, MAX_TABLES)))
-    cover = Cover(index, precedent, probabilities, needed)
-    reply = brief(index, matches, probabilities, choice, rules, cover, spare)
-    return with_shards(served, query, with_versions(served, reply))
+
+    def written(kin: int) -> tuple[Reply, int]:
+        """The reply with room for `kin` characters about shards and versions, and how many those take."""
+        cover = Cover(index, precedent, probabilities, needed)
+        plain = brief(index, matches, probabilities, choice, rules, cover, spare + kin)
+        whole = with_shards(served, query, with_versions(served, plain))
+        return whole, len(whole.text) - len(plain.text)
+
+    likely = index.standing_for_others.intersection(likeliest(probabilities.tables, MAX_TABLES))
+    reply, taken = written(KIN_LINE * len(likely))
+    if taken and len(reply.text) + spare > LONGEST:
+        reply, _ = written(taken)
+    return reply
 
 
 def weigh(served: Served, query: str, topic: str | None = None) -> tuple[Matches, Precedent, Probabilities]:
