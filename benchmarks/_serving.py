@@ -1,6 +1,7 @@
 """How soon `evo serve` answers its first browse, and how much memory it takes, through the real MCP client."""
 
 import json
+import os
 import resource
 import sqlite3
 import subprocess
@@ -52,7 +53,8 @@ async def _measure(folder: Path, evo: str) -> Serving:
 
 
 def _client(folder: Path, evo: str) -> Client:
-    return Client(StdioServerParameters(command=evo, args=["-C", str(folder), "serve", "--no-log"]))
+    arguments = ["-C", str(folder), "serve", "--no-log"]
+    return Client(StdioServerParameters(command=evo, args=arguments, env=dict(os.environ)))
 
 
 async def _start(folder: Path, evo: str) -> float:

@@ -11,7 +11,7 @@ import time
 from contextlib import closing
 from itertools import product
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 EVO = str(Path(sys.executable).with_name("evo"))
 ROWS = 10_000_000
@@ -31,10 +31,10 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def cost(folder: Path, *command: str) -> Cost:
+def cost(folder: Path, *command: str, output: IO[bytes] | None = None) -> Cost:
     """Run a command, and return its wall time, its CPU time and its peak memory."""
     started = time.perf_counter()
-    process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(command, cwd=folder, stdout=output or subprocess.DEVNULL)
     _, status, used = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{command[:2]} failed")

@@ -1,5 +1,6 @@
 """The `evo` command. Command modules import their work inside each function, so that `--help` stays quick."""
 
+import atexit
 import gc
 import os
 import sys
@@ -64,7 +65,8 @@ def _start(
 def main() -> None:
     """Run the command line. Errors become exit codes here, and nowhere else."""
     # A large ontology is millions of objects that all stay. By default, the collector keeps going over them.
-    gc.set_threshold(50_000, 20, 20)
+    gc.set_threshold(100_000, 100, 20)
+    atexit.register(gc.freeze)  # Or it goes over them all once more, and frees them one by one.
     try:
         build_app()(prog_name="evo")
     except (EvoError, OSError, UnicodeEncodeError) as failure:

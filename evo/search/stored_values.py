@@ -242,7 +242,8 @@ def _read(
     from evo.sql.datatypes import type_kind
 
     hidden, room = source.config.hidden, PER_SOURCE
-    infos = [info for info in source.tables() if not matches(hidden, info.table)]
+    listed = source.last_listed() if kept else source.tables()  # Only a probe keeps any, and it has just listed them.
+    infos = [info for info in listed if not matches(hidden, info.table)]
     for position, info in enumerate(infos):
         names = [c.name for c in info.columns if type_kind(c.type, source.dialect) in ("text", "unknown")]
         names = [name for name in names if not matches(hidden, info.table, name)]

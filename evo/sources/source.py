@@ -61,10 +61,14 @@ class Source:
         self._listed = sorted(chosen, key=lambda info: info.table)
         return list(self._listed)
 
+    def last_listed(self) -> list[TableInfo]:
+        """The tables as they were when last listed, or as they are now if they never were."""
+        return self._listed or self.tables()
+
     @cached_property
     def catalog(self) -> Catalog:
         """The names in the source, as they were when first asked for, or when its tables were listed before that."""
-        infos = self._listed or self.tables()
+        infos = self.last_listed()
         types = {info.table.column(column.name): column.type for info in infos for column in info.columns}
         return Catalog(self.dialect, {info.table: [column.name for column in info.columns] for info in infos}, types)
 
