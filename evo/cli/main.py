@@ -1,7 +1,5 @@
 """The `evo` command. Command modules import their work inside each function, so that `--help` stays quick."""
 
-import atexit
-import gc
 import os
 import sys
 from importlib import import_module
@@ -12,6 +10,7 @@ import typer
 from typer.core import TyperGroup, TyperOption
 
 from evo.cli import output
+from evo.cli.collector import collect_seldom
 from evo.errors import EvoError
 
 # Each name is a module in `commands`, with a function `command`.
@@ -64,9 +63,7 @@ def _start(
 
 def main() -> None:
     """Run the command line. Errors become exit codes here, and nowhere else."""
-    # A large ontology is millions of objects that all stay. By default, the collector keeps going over them.
-    gc.set_threshold(100_000, 100, 20)
-    atexit.register(gc.freeze)  # Or it goes over them all once more, and frees them one by one.
+    collect_seldom()
     try:
         build_app()(prog_name="evo")
     except (EvoError, OSError, UnicodeEncodeError) as failure:

@@ -142,7 +142,8 @@ def _filtered_tables(constraint: Constraint, ontology: Ontology) -> set[Table]:
 
 def _without_invalid(revision: Revision, patch: Patch, refused: dict[Key, str]) -> Patch:
     """The patch without the edits that the schema layer objects to. Their reasons are added to `refused`."""
-    while objections := list(problems(patch.apply(revision.ontology), revision.config.sources, revision.ontology)):
+    sources, before = revision.config.sources, revision.ontology
+    while patch and (objections := list(problems(patch.apply(before), sources, before))):
         keys = {edit.node.key for edit in patch}
         faults = {problem.node.key: problem.cause for problem in objections if problem.node.key in keys}
         if not faults:  # The patch breaks a node that it does not edit, so no single edit can be blamed.

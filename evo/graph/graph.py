@@ -9,6 +9,7 @@ from evo.graph.held_back import held_back
 from evo.graph.known_names import known_names
 from evo.graph.mapped_columns import MappedColumns, as_known, mapped_columns
 from evo.graph.paths import Edge, connect
+from evo.graph.remembered import remembered
 from evo.graph.sharded import Sharded
 from evo.graph.sharing import Sharing
 from evo.ontology.names import Column, Role, Table, part_id
@@ -48,8 +49,7 @@ class Graph:
         self.terms = self._sharing.terms(self._served(Term, hidden | self.held_back.keys()))
         self.evidence = self._served(Evidence, hidden)
         self.examples = {id: node for id, node in self.evidence.items() if node.kind == "example"}
-        self.mappings = {id: m for id, m in self._served(Mapping, hidden).items() if m.term in self.terms}
-        self._mappings_of = _group(self.mappings.values(), lambda mapping: [mapping.term])
+        self.mappings, self._mappings_of = _served_mappings(ontology.all(Mapping), hidden, self.terms)
         self.relations = {
             id: r for id, r in self._served(Relation, hidden).items() if r.from_ in self.terms and r.to in self.terms
         }
@@ -237,8 +237,7 @@ class Graph:
     @cached_property
     def column_terms(self) -> dict[Column, Term]:
         """The term that stands for each column. Where several do, the probe's."""
-        ids = self.columns.terms
-        return dict(zip(ids, map(self.terms.__getitem__, ids.values())))
+        return _column_terms(self.columns, self.terms)
 
     @cached_property
     def table_terms(self) -> dict[Table, Term]:
@@ -408,6 +407,23 @@ class Graph:
             ):
                 hidden |= {node.id, getattr(node, "term", node.id)}
         return hidden
+
+
+@remembered
+def _served_mappings(
+    mappings: dict[str, Mapping], hidden: set[str], terms: dict[str, Term]
+) -> tuple[dict[str, Mapping], dict[str, list[Mapping]]]:
+    """The mappings of these terms by id, and by term."""
+    served = {id: m for id, m in mappings.items() if m.status == "active" and id not in hidden and m.term in terms}
+    by_term: dict[str, list[Mapping]] = {}
+    for mapping in served.values():
+        by_term.setdefault(mapping.term, []).append(mapping)
+    return served, by_term
+
+
+@remembered
+def _column_terms(columns: MappedColumns, terms: dict[str, Term]) -> dict[Column, Term]:
+    return dict(zip(columns.terms, map(terms.__getitem__, columns.terms.values())))
 
 
 def _spellings(place: Table | Column) -> tuple[str, str]:

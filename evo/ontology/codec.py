@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import MISSING, fields, is_dataclass
 from functools import cache
+from sys import intern
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
@@ -102,7 +103,7 @@ def _record_reader(cls: type) -> Reader:
         values: dict[str, Any] = {}
         for key, value in _keyed(data).items():
             if key in texts and type(value) is str and value.isascii():  # Most are, and need no more of a test.
-                values[texts[key]] = value
+                values[texts[key]] = intern(value)  # Many nodes repeat a table's name, a type or a kind.
             elif key in known:
                 if value is not None:
                     values[known[key][0]] = _at(key, known[key][1], value)

@@ -39,7 +39,7 @@ class Column(NamedTuple):
     @property
     def id(self) -> str:
         """The id of the term that a probe writes for this column."""
-        return f"{self.table.id}.{make_id(self.name)}"
+        return f"{self.table.id}.{_escaped(self.name)}"
 
     def as_json(self) -> dict[str, str]:
         return self.table.as_json() | {"column": self.name}
@@ -48,10 +48,13 @@ class Column(NamedTuple):
         return f"{self.table}.{self.name}"
 
 
-@lru_cache(maxsize=2**14)
 def make_id(*names: str) -> str:
     """An id from the names of a source, a table or a column. Different names give different ids, with no colon."""
-    return ".".join(name if name.isascii() and name.isidentifier() else re.sub(r"\W", _escape, name) for name in names)
+    return ".".join(map(_escaped, names))
+
+
+def _escaped(name: str) -> str:
+    return name if name.isascii() and name.isidentifier() else re.sub(r"\W", _escape, name)
 
 
 @lru_cache(maxsize=2**14)
@@ -83,9 +86,12 @@ class Role(StrEnum):
     NUMBERS_AS_TEXT = "numbers_as_text"  # The observation that a column of text holds numbers.
 
 
+_JSON_KEY = f"{Role.KEY}."
+
+
 def part_id(owner: str, role: Role | str) -> str:
     """The id of a node that belongs to another."""
-    return f"{owner}:{role}"
+    return owner + ":" + role
 
 
 def owner_id(id: str) -> str:
@@ -100,7 +106,7 @@ def root_id(id: str) -> str:
 
 def is_json_key(id: str) -> bool:
     """Whether this is the id of the term that a probe writes for a key in a JSON column."""
-    return id.rpartition(":")[2].startswith(f"{Role.KEY}.")
+    return id.rpartition(":")[2].startswith(_JSON_KEY)
 
 
 def _escape(match: re.Match[str]) -> str:

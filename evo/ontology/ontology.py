@@ -33,8 +33,8 @@ class Ontology:
     def all(self, family: type[N]) -> dict[str, N]:
         """One family by id, in id order, with the defaults that the workspace does not replace."""
         if family not in self._families:
-            found = {node.id: node for node in DEFAULTS if type(node) is family and node.key not in self.nodes}
-            found |= {node.id: node for node in self.nodes.values() if type(node) is family}
+            found: dict[str, Node] = {n.id: n for n in DEFAULTS if type(n) is family and n.key not in self.nodes}
+            found |= {node.id: node for node in self._by_type.get(family, ())}
             self._families[family] = {id: found[id] for id in sorted(found)}
         return self._families[family]  # type: ignore[return-value]
 
@@ -53,6 +53,13 @@ class Ontology:
             for _, target, _ in node.references():
                 referrers[target].append(node)
         return dict(referrers)
+
+    @cached_property
+    def _by_type(self) -> dict[type, list[Node]]:
+        groups = defaultdict(list)
+        for node in self.nodes.values():
+            groups[type(node)].append(node)
+        return dict(groups)
 
     @cached_property
     def _families(self) -> dict[type, dict[str, Node]]:

@@ -5,8 +5,6 @@ from collections import Counter
 from evo.graph.served import Served
 from evo.search.known_words import read
 from evo.text.words import words
-from evo.workspace.revision import Revision
-from evo.workspace.workspace import Workspace
 
 SHOWN = 12
 
@@ -16,12 +14,11 @@ def candidate_words(question: str) -> dict[str, str]:
     return {word.stem: word.folded for word in words(question) if word.names_something}
 
 
-def ungrounded(workspace: Workspace, revision: Revision) -> list[str]:
+def ungrounded(served: Served) -> list[str]:
     """The words that recur in `build` questions and match no term or stored value, the most frequent first."""
-    served = Served(workspace, revision, revision.config)
     asked: Counter[str] = Counter()
     spellings: dict[str, str] = {}
-    for question in revision.split("build"):
+    for question in served.revision.split("build"):
         new = {reading.word.stem: reading.word.folded for reading in read(served, question.question) if reading.is_new}
         asked.update(new.keys())
         spellings.update(new)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
+from evo.graph.remembered import remembered
 from evo.ontology.nodes import Constraint, Node
 from evo.ontology.ontology import Ontology
 from evo.probe.balances import balance_nodes
@@ -45,5 +46,14 @@ def _decided(profile: TableProfile, ontology: Ontology) -> Iterator[Constraint]:
 
 
 def _settled_on(term: str, ontology: Ontology) -> list[Constraint]:
-    rules = (node for node in ontology.referrers.get(term, ()) if isinstance(node, Constraint))
-    return [rule for rule in rules if rule.kind == "not_additive" and rule.status != "draft" and not rule.mined]
+    return _settled_by_term(ontology.all(Constraint)).get(term, [])
+
+
+@remembered
+def _settled_by_term(rules: dict[str, Constraint]) -> dict[str, list[Constraint]]:
+    settled: dict[str, list[Constraint]] = {}
+    for rule in rules.values():
+        if rule.kind == "not_additive" and rule.status != "draft" and not rule.mined:
+            for _, target, _ in rule.references():
+                settled.setdefault(target, []).append(rule)
+    return settled

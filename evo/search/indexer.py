@@ -1,6 +1,6 @@
 """Building the index from the served graph."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import chain
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -12,21 +12,20 @@ from evo.errors import EvoError
 from evo.graph.describe import computed_codes
 from evo.graph.graph import Graph
 from evo.graph.layers import curated_forms, telling_words
-from evo.graph.mapped_columns import MappedColumns
 from evo.graph.paths import Edge
 from evo.graph.remembered import remembered
 from evo.graph.served import Served
 from evo.ontology.names import Column, Role, Table, part_id
 from evo.ontology.nodes import Term
-from evo.search.cards import cards, column_card, shown_codes
+from evo.search.cards import cards
 from evo.search.index import NONE, Index
 from evo.search.links import used_links
 from evo.search.postings import Lists, Postings, among, idf
 from evo.search.shards import shard_cards
+from evo.search.shown_columns import shown_columns
 from evo.search.stored_names import Label, stored_names
 from evo.search.versions import version_cards
 from evo.sources.profile import STAND_INS
-from evo.sql.datatypes import type_kind
 from evo.sql.write import quote, quote_table
 from evo.text.english import FILLER
 from evo.text.words import stems
@@ -89,9 +88,7 @@ def build(served: Served) -> tuple[Index, bool]:
     rarity = _rarity(label_postings, label_term, among(np.arange(len(terms)), list(stored_as), len(terms)))
     label_rarity = np.repeat(rarity[:-1], np.diff(label_postings.texts.starts))
 
-    types, codes = _types(graph.columns, column_at), _codes(graph, column_at)
-    column_dialects = [dialects[column.table.source] for column in columns]
-    kinds = np.array(list(map(type_kind, types, column_dialects)), str)
+    shown = shown_columns(graph, column_at, quoted, dialects)
     identifying = [column_at[column] for column in (*keys, *_grains(graph)) if column in column_at]
     is_key = among(np.arange(len(columns)), identifying, len(columns))
     ends = [(table_at[edge.from_table], table_at[edge.to_table]) for edge in graph.edges]
@@ -118,16 +115,16 @@ def build(served: Served) -> tuple[Index, bool]:
         ],
         shards=shard_cards(graph),
         versions=version_cards(graph),
-        column_names=[column.name for column in column_at],
-        quoted_columns={str(at): label for at, label in enumerate(quoted) if label != columns[at].name},
-        column_cards=list(map(column_card, quoted, types, codes, column_dialects)),
-        column_codes={str(at): list(map(str, own)) for at, own in enumerate(codes) if own},
+        column_names=shown.names,
+        quoted_columns=shown.quoted,
+        column_cards=shown.cards,
+        column_codes=shown.codes,
         column_table=_numbers(column_table),
         column_order=_stored_order(
             columns, {table: graph.catalog(table.source).columns.get(table, ()) for table in table_at}
         ),
-        is_number=np.isin(kinds, ("integer", "number")) & ~is_key,
-        is_time=np.isin(kinds, ("date", "timestamp")) | _numbers(names.says_time, bool),
+        is_number=np.isin(shown.kinds, ("integer", "number")) & ~is_key,
+        is_time=np.isin(shown.kinds, ("date", "timestamp")) | _numbers(names.says_time, bool),
         is_key=is_key,
         is_title=_numbers(names.is_title, bool),
         joins=[edge.as_json() for edge in graph.edges],
@@ -139,7 +136,7 @@ def build(served: Served) -> tuple[Index, bool]:
         term_ids=list(term_at),
         term_kinds=[term.kind for term in terms],
         term_names=[term.name for term in terms],
-        term_summaries=[_summary(term.definition) for term in terms],
+        term_summaries=[term.definition and _summary(term.definition) for term in terms],
         term_meanings=_numbers(printed.term_meanings),
         term_table=_numbers(term_table),
         term_column=_numbers(term_column),
@@ -223,7 +220,7 @@ def _labels(
     labels, label_term, is_alias = [], [], []
     for at, term in enumerate(terms):
         names = (own_names[at], *stored_as[at]) if at in stored_as else (stems(term.name),)
-        for label in dict.fromkeys((*map(stems, aliases.get(term.id, ())), *names)):
+        for label in dict.fromkeys((*map(stems, aliases[term.id]), *names) if term.id in aliases else names):
             if label:
                 labels.append(label)
                 label_term.append(at)
@@ -245,24 +242,6 @@ def _rarity(labels: Postings, label_term: Array, is_stored: Array) -> Array:
     is_first = (np.diff(word, prepend=NONE) != 0) | (np.diff(term, prepend=NONE) != 0)
     holding = np.bincount(word[is_first & is_stored[term]], minlength=word_count + 1)
     return np.maximum(idf(holding, int(is_stored.sum())), 0.1)
-
-
-@remembered
-def _types(mapped: MappedColumns, column_at: dict[Column, int]) -> list[str]:
-    types = [""] * len(column_at)
-    for mapping, column in mapped.pairs:
-        # A mapping that spells the column in its own way is a person's, and the probe's knows the type better.
-        if mapping.type and column.name == mapping.column and column.table == mapping.place:
-            types[column_at[column]] = mapping.type
-    return types
-
-
-def _codes(graph: Graph, column_at: dict[Column, int]) -> list[Sequence[Any]]:
-    codes: list[Sequence[Any]] = [()] * len(column_at)
-    for mapping, column in graph.columns.pairs:
-        if mapping.evidence:
-            codes[column_at[column]] = shown_codes(graph.codes_of(column))
-    return codes
 
 
 def _join_line(edge: Edge, dialect: str) -> str:

@@ -53,7 +53,8 @@ class _TableValues(NamedTuple):
     """What is stored of one table."""
 
     columns: list[str]  # Those that may hold text, and are not hidden.
-    entries: dict[str, list[Entry]]  # By column, for each that has a value to look up.
+    # By column, for each that has a value to look up: its entries, or its place in the last file, which has them.
+    entries: dict[str, list[Entry] | int]
     sizes: dict[str, int]  # How many such values it has.
     is_finished: bool  # No query failed or ran out of time.
 
@@ -99,6 +100,7 @@ class _Store:
     def __init__(self, workspace: Workspace, config: Config, name: str) -> None:
         digest = hashlib.sha256(repr((FORMAT, name, config.sources[name])).encode(errors="replace")).hexdigest()
         self.name, self.path = name, workspace.cache("values", f"{digest[:20]}.sqlite")
+        self._uri = f"{self.path.as_uri()}?immutable=1&mode=ro"
         self._sources = workspace.sources(config)
         self._db: sqlite3.Connection | None = None
         self._places: dict[int, tuple[Column, int]] = {}
@@ -142,13 +144,17 @@ class _Store:
 
     def build(self, deadline: float, kept: Mapping[Table, _TableValues] | None = None) -> None:
         with self._lock:
-            db = sqlite3.connect(":memory:", check_same_thread=False)
+            db = sqlite3.connect(":memory:", uri=True, check_same_thread=False)
             try:
                 with self._sources[self.name].spending.as_one():
-                    _fill(db, _read(self._sources[self.name], deadline, kept or {}))
+                    moved = _fill(db, _read(self._sources[self.name], deadline, kept or {}))
             except EvoError:
                 self._unreachable = True
                 db.close()
+                return
+            if moved and not _copy_entries(db, self._uri, moved):
+                db.close()
+                self.build(deadline)
                 return
             try:
                 with replacing(self.path) as draft, closing(sqlite3.connect(draft)) as file:
@@ -165,7 +171,7 @@ class _Store:
             self._opened = status.st_ino, status.st_mtime_ns
 
     def _connect(self) -> sqlite3.Connection:
-        return sqlite3.connect(f"{self.path.as_uri()}?immutable=1&mode=ro", uri=True, check_same_thread=False)
+        return sqlite3.connect(self._uri, uri=True, check_same_thread=False)
 
     def _use(self, db: sqlite3.Connection) -> None:
         rows = db.execute("SELECT * FROM places").fetchall()
@@ -188,9 +194,10 @@ def _opened(workspace: Workspace) -> dict[Path, _Store]:
     return {}
 
 
-def _fill(db: sqlite3.Connection, tables: Iterable[tuple[Table, _TableValues]]) -> None:
+def _fill(db: sqlite3.Connection, tables: Iterable[tuple[Table, _TableValues]]) -> dict[int, int]:
+    """Returns the new place of each column whose entries are still to be copied, by its place in the last file."""
     db.executescript(_TABLES)
-    places = count()
+    places, moved = count(), {}
     for table, held in tables:
         where = table.catalog, table.schema, table.name
         if held.is_finished:
@@ -198,9 +205,28 @@ def _fill(db: sqlite3.Connection, tables: Iterable[tuple[Table, _TableValues]]) 
         for column, entries in held.entries.items():
             place = next(places)
             db.execute("INSERT INTO places VALUES (?, ?, ?, ?, ?, ?)", (place, *where, column, held.sizes[column]))
-            rows = ((key, place, value, share) for key, value, share in entries)
-            db.executemany("INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?)", rows)
+            if isinstance(entries, int):
+                moved[entries] = place
+            else:
+                rows = ((key, place, value, share) for key, value, share in entries)
+                db.executemany("INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?)", rows)
     db.commit()
+    return moved
+
+
+def _copy_entries(db: sqlite3.Connection, last_file: str, moved: dict[int, int]) -> bool:
+    """False if the last file is damaged."""
+    try:
+        db.execute("ATTACH ? AS last", [last_file])
+        db.execute("CREATE TEMP TABLE moved (old INTEGER PRIMARY KEY, new)")
+        db.executemany("INSERT INTO moved VALUES (?, ?)", moved.items())
+        db.execute(
+            "INSERT INTO entries SELECT key, new, value, share FROM last.entries CROSS JOIN moved ON old = place"
+        )
+        db.commit()
+    except sqlite3.Error:
+        return False
+    return True
 
 
 def _finished(db: sqlite3.Connection, source: str) -> dict[Table, _TableValues]:
@@ -209,12 +235,9 @@ def _finished(db: sqlite3.Connection, source: str) -> dict[Table, _TableValues]:
         Table(source, name, schema, catalog): _TableValues(json.loads(columns), {}, {}, is_finished=True)
         for catalog, schema, name, columns in db.execute("SELECT * FROM finished")
     }
-    entries: dict[int, list[Entry]] = defaultdict(list)
-    for key, place, value, share in db.execute("SELECT * FROM entries"):
-        entries[place].append((key, value, share))
     for place, catalog, schema, name, column, size in db.execute("SELECT * FROM places ORDER BY place"):
         if held := tables.get(Table(source, name, schema, catalog)):
-            held.entries[column], held.sizes[column] = entries[place], int(size)
+            held.entries[column], held.sizes[column] = int(place), int(size)
     return tables
 
 
@@ -275,7 +298,8 @@ def _read_table(
     origin = f"{quote_table(table, source.dialect)} t"
     # One query reads a small table whole. A large one is asked column by column.
     head = rows(f"SELECT {', '.join(quoted)} FROM {origin}", 2000) if names else None
-    entries, sizes = {}, {}
+    entries: dict[str, list[Entry] | int] = {}
+    sizes = {}
     for index, name in enumerate(names):
         found = [row[index] for row in head or ()]
         if head is None or (len(head) == 2000 and (_wordlike(found) or not any(found))):

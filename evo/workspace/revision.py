@@ -126,6 +126,8 @@ class Revision:
     def patched(self, patch: Patch, writer: Writer) -> "Revision":
         """The revision with this patch written to its files and locks. `evidence.admit` says what may be written."""
         patch = patch.onto(self.ontology)
+        if not patch and not self.commit:
+            return self
         changes: FileChanges = {}
         homes = dict(self.homes)
         for path, edits in _edits_by_file(patch, homes).items():

@@ -64,3 +64,11 @@ def test_nothing_is_kept_from_a_damaged_file(folder):
     next(folder.glob(".evo/values/[!.]*")).write_bytes(b"damaged")
     rebuilt(folder, "", [])
     assert stored(folder) == whole
+
+
+def test_nothing_is_kept_from_a_file_whose_entries_alone_are_lost(folder):
+    whole = stored(folder)
+    with closing(sqlite3.connect(next(folder.glob(".evo/values/[!.]*")))) as db:
+        db.execute("DROP TABLE entries")
+    rebuilt(folder, "", [])
+    assert stored(folder) == whole

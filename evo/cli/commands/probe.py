@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from evo.cli import options, output
+from evo.cli.collector import uncollected
 from evo.cli.options import ApiBase, Json, MaxCalls, MaxCost
 from evo.cli.rounds import spend
 from evo.errors import EvoError
@@ -84,9 +85,10 @@ def command(
         models = Models(workspace, old.config, api_base, meter)
         models.backbone(model)  # Raises for a wrong name now, and not after a long probe.
         with output.progress() as report:
-            start = handed_back(scoped(workspace, old), reset or ())
-            carried = carry(start, workspace.sources(start.config), renamed or ())
-            last = None if only else LastProbe() if full or reset else LastProbe.read(workspace, carried.revision)
+            with uncollected():
+                start = handed_back(scoped(workspace, old), reset or ())
+                carried = carry(start, workspace.sources(start.config), renamed or ())
+                last = None if only else LastProbe() if full or reset else LastProbe.read(workspace, carried.revision)
             probed = probe(workspace, carried.revision, only=only or (), last=last, report=report)
             dbt = None if probed.unreachable else refresh_dbt(workspace, probed.revision)
             if dbt:
@@ -102,7 +104,9 @@ def command(
                 probed = _described(probed, models, model, report)
                 probed = replace(probed, patch=Patch.between(carried.revision.ontology, probed.revision.ontology))
             report("Indexing names")  # So that the first browse does not wait for it.
-            index_of(Served(workspace, probed.revision, probed.revision.config))
+            served = Served(workspace, probed.revision, probed.revision.config)
+            with uncollected():
+                index_of(served)
         warnings = [*carried.warnings(probed.revision), *probed.warnings, *workspace.spending.refusals()]
         if commit:
             warnings += _untracked_sources(workspace, probed.revision.config)
@@ -115,7 +119,7 @@ def command(
         if merge:
             workspace.git.stage_workspace()
         commit_id = workspace.git.commit_workspace(message) if commit else None
-    counts, missing = _node_counts(probed.revision.ontology), ungrounded(workspace, probed.revision)
+    counts, missing = _node_counts(probed.revision.ontology), ungrounded(served)
     drafts = [rule.id for rule in waiting(probed.revision)]
     for text in probed.warnings:
         output.note(text, "yellow")
@@ -223,7 +227,7 @@ def _node_counts(ontology: "Ontology") -> dict[str, int]:
     joins = Counter(relation.status for relation in ontology.all(Relation).values() if relation.join)
     return {
         "tables": kinds["entity"],
-        "columns": len({(mapping.place, mapping.column) for mapping in mappings if mapping.column}),
+        "columns": len({(m.source, m.catalog, m.schema, m.table, m.column) for m in mappings if m.column}),
         "personal_columns": sum(mapping.personal for mapping in mappings if mapping.column),
         "json_keys": sum(is_json_key(mapping.term) for mapping in mappings),
         "keys": kinds["grain"],

@@ -1,4 +1,3 @@
-import gc
 import os
 from pathlib import Path
 from typing import Annotated, Any
@@ -6,6 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from evo.cli import options
+from evo.cli.collector import uncollected
 from evo.cli.options import Json, Rev, Topic
 
 
@@ -22,21 +22,19 @@ def command(
     """Offer the tools over MCP on stdio. Edits to the work tree are served without a restart."""
     # A client is waiting. Arrays this small have no use for numpy's threads, and imports leave no garbage.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.disable()
-    from evo.errors import EvoError
-    from evo.graph.served import Served
-    from evo.reply import Reply
-    from evo.search.search import prepare
-    from evo.server import ReloadingToolbox, serve
-    from evo.tools.feedback import feedback_tool
-    from evo.tools.toolbox import Toolbox
-    from evo.workspace.call_log import CallLog
-    from evo.workspace.disk import scan
-    from evo.workspace.ledger import branch_of
-    from evo.workspace.person import Person
+    with uncollected():
+        from evo.errors import EvoError
+        from evo.graph.served import Served
+        from evo.reply import Reply
+        from evo.search.search import prepare
+        from evo.server import ReloadingToolbox, serve
+        from evo.tools.feedback import feedback_tool
+        from evo.tools.toolbox import Toolbox
+        from evo.workspace.call_log import CallLog
+        from evo.workspace.disk import scan
+        from evo.workspace.ledger import branch_of
+        from evo.workspace.person import Person
 
-    gc.freeze()
-    gc.enable()
     if rev and backbone:
         raise EvoError("--rev and --backbone both choose a revision.", "Give one.")
     workspace, chosen = options.workspace(), branch_of(backbone) if backbone else rev

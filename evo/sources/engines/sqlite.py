@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -153,14 +154,16 @@ class SQLiteConnection:
         return described
 
     def _describe(self, name: str, view: bool, comments: dict[str, str]) -> TableInfo:
-        columns = self._db.execute("SELECT name, type FROM pragma_table_xinfo(?) WHERE hidden <> 1", [name]).fetchall()
+        listed = "SELECT name, type, pk FROM pragma_table_xinfo(?) WHERE hidden <> 1"
+        columns = self._db.execute(listed, [name]).fetchall()
+        key = tuple(own for own, _, place in sorted(columns, key=itemgetter(2)) if place)
         references = self._db.execute('SELECT id, "table", "from", "to" FROM pragma_foreign_key_list(?)', [name])
         keys = []
         for (_, target), group in groupby(references.fetchall(), key=lambda row: row[:2]):
             _, _, own, other = zip(*group)
             keys.append(ForeignKey(own, Table(self._source, target), other if all(other) else self._key(target)))
-        described = tuple(ColumnInfo(own, type, comments.get(own.strip().lower(), "")) for own, type in columns)
-        return TableInfo(Table(self._source, name), described, "", self._key(name), tuple(keys), view)
+        described = tuple(ColumnInfo(own, type, comments.get(own.strip().lower(), "")) for own, type, _ in columns)
+        return TableInfo(Table(self._source, name), described, "", key, tuple(keys), view)
 
     def _key(self, table: str) -> tuple[str, ...]:
         rows = self._db.execute("SELECT name FROM pragma_table_info(?) WHERE pk ORDER BY pk", [table])
