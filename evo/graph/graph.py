@@ -390,8 +390,10 @@ class Graph:
         return dict(links)
 
     def _served(self, family: type[N], hidden: set[str]) -> dict[str, N]:
-        nodes = self.ontology.all(family).items()
-        return {id: node for id, node in nodes if node.status == "active" and id not in hidden}
+        nodes = self.ontology.all(family)
+        if nodes.keys().isdisjoint(hidden) and all(node.status == "active" for node in nodes.values()):
+            return nodes  # A copy for each view of a large ontology would take much memory.
+        return {id: node for id, node in nodes.items() if node.status == "active" and id not in hidden}
 
     def _hidden(self) -> set[str]:
         """The nodes that touch a table or column that evo.yaml hides, and the terms that they map."""

@@ -33,7 +33,7 @@ class Sharing:
             definitions = (other.definition for other in others if not is_deprecated(other.definition))
             definition = main.definition or next(filter(None, definitions), "")
             shared[id] = replace(main, aliases=tuple(aliases), definition=definition)
-        return terms | shared
+        return terms | shared if shared else terms
 
     def rules(self, rules: dict[str, Constraint]) -> dict[str, Constraint]:
         """Each rule on a shard also applies to the others that have terms."""

@@ -64,7 +64,7 @@ def without_dangling_references(ontology: Ontology, origin: Ontology) -> Ontolog
         suspects = [nodes[key] for key in {node.key for node in (*changed, *referrers)} if key in nodes]
         dangling = [node for node in suspects if any(("content", id) not in nodes for _, id, _ in node.references())]
         if not dangling:
-            return Ontology(nodes)
+            return Ontology(nodes, origin)
         for node in dangling:
             del nodes[node.key]
         gone = [node.id for node in dangling]

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import is_
 from typing import TypeVar
 
 from evo.ontology.defaults import DEFAULTS, default_setting
@@ -18,6 +19,8 @@ class Ontology:
     """Holds the nodes as written, of any status. `graph.graph.Graph` is the view that agents get."""
 
     nodes: dict[Key, Node] = field(default_factory=dict)
+    # One that this was made from. They share the listing of each family in which they have the same nodes.
+    origin: "Ontology | None" = field(default=None, compare=False, repr=False)
 
     @classmethod
     def of(cls, nodes: Iterable[Node]) -> "Ontology":
@@ -32,7 +35,9 @@ class Ontology:
 
     def all(self, family: type[N]) -> dict[str, N]:
         """One family by id, in id order, with the defaults that the workspace does not replace."""
-        if family not in self._families:
+        if family not in self._families and self.origin and self._has_same(family, self.origin):
+            self._families[family] = self.origin.all(family)
+        elif family not in self._families:
             found: dict[str, Node] = {n.id: n for n in DEFAULTS if type(n) is family and n.key not in self.nodes}
             found |= {node.id: node for node in self._by_type.get(family, ())}
             self._families[family] = {id: found[id] for id in sorted(found)}
@@ -53,6 +58,10 @@ class Ontology:
             for _, target, _ in node.references():
                 referrers[target].append(node)
         return dict(referrers)
+
+    def _has_same(self, family: type[Node], other: "Ontology") -> bool:
+        own, others = self._by_type.get(family, []), other._by_type.get(family, [])
+        return family.layer == "content" and len(own) == len(others) and all(map(is_, own, others))
 
     @cached_property
     def _by_type(self) -> dict[type, list[Node]]:

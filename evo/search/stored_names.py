@@ -63,8 +63,8 @@ def _read(
     def spaced(name: list[Word]) -> str:
         return " ".join(cuts[word.folded] for word in name)
 
-    marks = {word for word in set(chain.from_iterable(said)) if any(map(may_mark_a_key, split(cuts[word.folded])))}
-    marked = {column: spaced(name) for column, name in zip(columns, said[of_columns]) if not marks.isdisjoint(name)}
+    marks = {folded for folded, cut in cuts.items() if any(map(may_mark_a_key, split(cut)))}
+    marked = {c: spaced(name) for c, name in zip(columns, said[of_columns]) for word in name if word.folded in marks}
     table_words = dict(zip(tables, apart[of_tables]))
     bare_tables = _bare_names([table.source for table in tables], apart[of_tables], table_words)
     bare_columns = _bare_names([column.table for column in columns], apart[of_columns], table_words)

@@ -7,6 +7,7 @@ show what only one side wrote. Format 1 has a line for each node.
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from evo.errors import EvoError
@@ -23,6 +24,7 @@ _HEADER = (
 class _Line(NamedTuple):
     file: str  # Empty in format 1.
     entries: dict[str, str]  # By id: "probe id:1a2b3c4d kind:5e6f7a8b round aliases:9c0d1e2f".
+    text: str = ""  # As it was read, in format 2.
 
 
 def lock_path(layer: Layer) -> str:
@@ -63,9 +65,14 @@ class LockFiles(Mapping[Key, Stamps]):
         for id, entry in entries.items():
             if entry:
                 by_file[homes.get((layer, id)) or last_homes.get(id, "")][id] = entry
-        lines = (json.dumps({file: by_file[file]}, ensure_ascii=False, sort_keys=True) for file in sorted(by_file))
+        kept = {line.file: line.text for line in self._lines[layer] if line.entries == by_file.get(line.file)}
+        lines = (kept.get(file) or _line(file, by_file[file]) for file in sorted(by_file))
         # With a blank line between them, git merges changes to two files' lines without a conflict.
         return (_HEADER + "".join(f"\n{line}\n" for line in lines)).encode()
+
+
+def _line(file: str, entries: dict[str, str]) -> str:
+    return json.dumps({file: entries}, ensure_ascii=False, sort_keys=True)
 
 
 def _read_lines(raw: bytes, path: str) -> Iterator[_Line]:
@@ -82,6 +89,7 @@ def _read_lines(raw: bytes, path: str) -> Iterator[_Line]:
                 raise _damaged(path, number) from None
 
 
+@lru_cache(maxsize=2**14)  # Related revisions have nearly all their lines in common.
 def _parse(line: str) -> _Line:
     data = json.loads(line)
     if isinstance(data, list):
@@ -90,7 +98,7 @@ def _parse(line: str) -> _Line:
     ((file, entries),) = data.items()
     if set(map(type, entries.values())) - {str}:
         raise TypeError(file)
-    return _Line(file, entries)
+    return _Line(file, entries, line.strip())
 
 
 def _of_both_sides(lines: list[_Line], layer: Layer, ontology: Ontology) -> dict[str, str]:

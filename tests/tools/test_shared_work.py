@@ -3,13 +3,15 @@
 import shutil
 import subprocess
 import sys
-from dataclasses import fields
+from dataclasses import fields, replace
 
 import numpy as np
 import pytest
 from support import database, evo, probed, write
 
 from evo.graph.served import Served
+from evo.ontology.nodes import FAMILIES, Mapping
+from evo.ontology.ontology import Ontology
 from evo.search.index import index_of
 from evo.search.indexer import build
 from evo.workspace.workspace import Workspace
@@ -78,3 +80,14 @@ def test_after_a_probe(folder, script):
     database(folder.parent / "db.sqlite", script)
     evo(folder, "probe")
     assert_as_from_nothing(folder)
+
+
+def test_an_ontology_lists_the_same_nodes_with_its_origin_as_without(folder):
+    origin = Workspace(folder).at().ontology
+    price = origin.get("db.sale.price")
+    nodes = origin.nodes | {price.key: replace(price, name="Cost")}
+    del nodes["content", "db.sale.state:codes"]
+    derived = Ontology(nodes, origin)
+    for family in FAMILIES.values():
+        assert derived.all(family) == Ontology(nodes).all(family)
+    assert derived.all(Mapping) is origin.all(Mapping)
