@@ -74,6 +74,7 @@ def _compile(served: Served, request: MetricRequest, insisted: Collection[str]) 
     owners = {formula: heading for heading, formula in asked.items()}
     formulas = {formula: reader.read(formula, owners.get(formula, formula)) for formula in computed}
     leaves = list(dict.fromkeys(leaf for formula in formulas.values() for leaf in formula.leaves()))
+    leaves = list(dict.fromkeys(request.instead.values())) or leaves
     compilation.families = families_read(compilation, (leaf.aggregate for leaf in leaves))
     by = _groups(compilation, leaves, computed)
     compilation.request = replace(request, by=list(by.values()))
@@ -84,8 +85,9 @@ def _compile(served: Served, request: MetricRequest, insisted: Collection[str]) 
     def sql_of(formula: str) -> exp.Expr:
         return formula_sql(formulas[formula], compilation.dialect, whole.values, stack.has_rows)
 
-    columns = [*by, *asked]
-    outputs = (*whole.groups, *map(sql_of, asked.values()))
+    columns = [*by, *(request.instead or asked)]
+    values = [whole.values[leaf] for leaf in request.instead.values()] or map(sql_of, asked.values())
+    outputs = (*whole.groups, *values)
     query = whole.select([compilation.named(output, heading) for output, heading in zip(outputs, columns)])
     if totals:
         tests = (compared(sql_of(formula), where, "number", compilation.dialect) for where, formula in totals)

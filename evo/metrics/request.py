@@ -1,8 +1,11 @@
 """What can be asked of `metric`."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from evo.metrics.formulas import Leaf
 
 GRAINS = ("day", "week", "month", "quarter", "year", "fiscal_quarter", "fiscal_year")
 OPERATORS = ("=", "!=", "<", "<=", ">", ">=", "like")
@@ -34,6 +37,8 @@ class MetricRequest:
     lift: Sequence[str] = ()  # The ids of rules that are not to be applied.
     time: Sequence[str] = ()  # Dates to take for `metric_time`, each for the metrics on its table.
     fill: bool = False  # Periods with no rows are added.
+    # By heading, aggregates to select in place of the metrics that they were made from, as an average's sum and count.
+    instead: Mapping[str, "Leaf"] = field(default_factory=dict)
 
 
 def finest(grains: Iterable[str]) -> str:
