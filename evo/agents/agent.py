@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 from evo.agents.prompts import render
 from evo.agents.task import Definition, Runner, Task
 from evo.agents.trajectory import Trajectory
+from evo.checks.of_results import is_for_results
+from evo.results.database import RESULTS
 from evo.tools.tool import parameters
 from evo.tools.toolbox import Toolbox
 from evo.workspace.workload import Question
@@ -53,8 +55,11 @@ class Agent:
         queried = [step.arguments.get("source") for step in run.steps if not step.reply.is_error]
         named = [question.source, given.get("source"), *reversed(queried)]
         source = next((name for name in named if name in toolbox.served.config.sources), "")
-        text = given.get("text", run.text)
-        return replace(run, text=text, sql=given.get("sql", "").strip(), source=source, prompt=task.prompt)
+        sql, served = given.get("sql", "").strip(), (task.toolbox or toolbox).served
+        run = replace(run, text=given.get("text", run.text), sql=sql, source=source, prompt=task.prompt)
+        if sql and is_for_results(served, RESULTS if given.get("source") == RESULTS else None, sql):
+            return replace(run, source=RESULTS, results=served.results)
+        return run
 
     def request(
         self,

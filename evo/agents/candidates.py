@@ -13,6 +13,7 @@ from evo.agents.prompts import render
 from evo.agents.trajectory import ChosenBy, Dissent, Trajectory, Vote
 from evo.errors import EvoError, UnreachableError
 from evo.graph.served import Served
+from evo.results.store import Results
 from evo.sources.match import difference, sort_columns
 from evo.sources.memo import MAX_ROWS
 from evo.sources.protocol import Rows
@@ -138,6 +139,12 @@ class VotingAgent:
         return self.agent.consult(prompt, "choose", schema, lambda reply: int(reply["attempt"]) - 1, sample)
 
 
+def shown_result(run: Trajectory, served: Served) -> dict[str, Any]:
+    """The data of `run_sql`'s reply to an answer's SQL. It has no name, since a run's results end with the run."""
+    data = run_sql(replace(served, results=run.results or Results()), run.sql, run.source or None).data
+    return {key: value for key, value in data.items() if key not in ("result", "result_notes")}
+
+
 def _checked(run: Trajectory, served: Served) -> CheckedAnswer:
     """Run an answer's SQL through the checks of `run_sql`."""
     if run.failure:
@@ -145,10 +152,10 @@ def _checked(run: Trajectory, served: Served) -> CheckedAnswer:
     if not run.sql:  # It counts as a finding, or an answer that cannot be checked would beat one with a warning.
         return CheckedAnswer(run, findings=("The answer has no SQL.",))
     try:
-        source = served.source_name(run.source or None)
-        shown = run_sql(served, run.sql, source).data
-        rows = served.query(source, run.sql, MAX_ROWS)
-        sorted_by = sort_columns(run.sql, served.sources.dialect(source), rows.columns)
+        source = run.source if run.results else served.source_name(run.source or None)
+        shown = shown_result(replace(run, source=source), served)
+        rows = run.rows_over_results(MAX_ROWS, served.config.limits.seconds) or served.query(source, run.sql, MAX_ROWS)
+        sorted_by = sort_columns(run.sql, "duckdb" if run.results else served.sources.dialect(source), rows.columns)
     except UnreachableError:  # No fault of the candidate's, so it must not lose a vote for it.
         raise
     except EvoError as error:

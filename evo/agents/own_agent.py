@@ -32,6 +32,9 @@ class _AgentRun:
     steps: list[Step] = field(default_factory=list)
     error: Exception | None = None
 
+    def __post_init__(self) -> None:
+        self.task.start()
+
     def call(self, name: str, arguments: Any) -> Reply:
         if self.is_over:
             return Reply("The task is over. Stop now.")

@@ -46,6 +46,7 @@ class ReAct:
     refusals: Refusals = field(default_factory=Refusals)
 
     def run(self, task: Task, sample: int) -> Trajectory:
+        task.start()
         tools = [{"type": "function", "function": offered(vars(definition))} for definition in task.definitions]
         messages = [{"role": "system", "content": task.instructions}] if task.instructions else []
         messages.append({"role": "user", "content": task.message})

@@ -9,6 +9,7 @@ from evo.agents.replay import digest
 from evo.agents.trajectory import Trajectory
 from evo.errors import EvoError, PausedError, UnreachableError, suggest
 from evo.reply import Reply
+from evo.results.store import Results
 from evo.tools.toolbox import Toolbox
 
 
@@ -29,6 +30,10 @@ class Task:
     toolbox: Toolbox | None = None
     done: bool = False
     result: Any = None
+
+    def start(self) -> None:
+        """Begin a run with no results, so that their names, and so the replies, are the same each time."""
+        self.toolbox = self.toolbox and self.toolbox.with_results(Results())
 
     @property
     def definitions(self) -> list[Definition]:

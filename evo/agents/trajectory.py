@@ -4,6 +4,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from evo.reply import Reply
+from evo.results.database import query_tables
+from evo.results.store import Results
+from evo.sources.protocol import Rows
 
 ChosenBy = Literal["agreement", "warnings", "model", "order"]
 
@@ -41,6 +44,7 @@ class Trajectory:
     text: str = ""
     sql: str = ""
     source: str = ""
+    results: Results | None = field(default=None, repr=False, compare=False)  # Those that its SQL is over, if any.
     failure: str = ""  # Why there is no answer.
     turns: int = 0
     tokens: int = 0
@@ -48,6 +52,10 @@ class Trajectory:
     prompt: str = field(default="", repr=False)  # The manifest and tool definitions that it was given, or their hash.
     structured: bool = False  # Whether it was sent each reply's data as well as its text.
     vote: Vote | None = None  # With one, `turns`, `tokens` and `usd` are those of all the candidates.
+
+    def rows_over_results(self, max_rows: int, seconds: float) -> Rows | None:
+        """The answer's rows, if its SQL is over the run's own results."""
+        return query_tables(self.results.named_in(self.sql), self.sql, max_rows, seconds) if self.results else None
 
     @property
     def seen(self) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Any
 
 from evo.checks.advice import advised
@@ -14,9 +15,14 @@ from evo.graph.describe import rule_text
 from evo.graph.served import Served
 from evo.ontology.nodes import Constraint
 from evo.reply import REPLY_LIMIT, Reply
+from evo.results.database import RESULTS
+from evo.results.table import table_of
 from evo.sources.cells import plain
+from evo.sources.fetching import MAX_BYTES
+from evo.sources.protocol import Rows
 from evo.sql.knowledge import knowledge, knowledge_uncached
 from evo.sql.reader import analyze_expression
+from evo.wording import count
 
 ROW_CHARACTERS = 400  # On average, over as many rows as the workspace allows.
 MAX_CONVENTIONS = 12
@@ -31,27 +37,35 @@ def run_checked(
     checks: Collection[str] = CHECKS,
     terms: Sequence[str] = (),
     names: Sequence[str] = (),
+    warned: Sequence[dict[str, str]] = (),
 ) -> Reply:
     """Run a query, and reply with its rows, the warnings of these checks, and the conventions that it does not follow.
 
-    `terms` are known to be in play. `names` head the columns, since an engine may fold or cut an alias.
+    `terms` are known to be in play. `names` head the columns, since an engine may fold or cut an alias. `warned` holds
+    the warnings that are known already.
     """
     try:
-        found = served.query(source, sql)
+        found = served.whole_result(source, sql)
     except QueryError as error:
         raise advised(CheckedQuery(served, source, sql), error) from None
     query = CheckedQuery(served, source, sql, gave_rows=bool(found.rows), heeds_drafts=True)
-    warned = warnings(query, checks)
+    warned = [*warnings(query, checks), *warned]
     holding = [*units(query.graph, query.analysis.usage), *conventions(query.graph, query.analysis.usage, terms)]
     unfollowed = [rule for rule in holding if not _is_followed(query, rule)][:MAX_CONVENTIONS]
     reminders = [{"node": rule.id, "message": rule_text(query.graph, rule)} for rule in unfollowed]
+    return rows_reply(served, replace(found, columns=tuple(names or found.columns)), warned, reminders)
+
+
+def rows_reply(
+    served: Served, found: Rows, warned: Sequence[dict[str, str]] = (), reminders: Sequence[dict[str, str]] = ()
+) -> Reply:
+    """The first rows of a result. The whole is kept under a name, with its warnings, unless it is `truncated`."""
     room = max(REPLY_LIMIT, ROW_CHARACTERS * served.config.limits.rows)
-    columns = list(names or found.columns)
-    rows, lines = [], [_line(columns)]
+    rows, lines = [], [_line(found.columns)]
     room -= len(lines[0])
     if room < 0:
         raise QueryError("The names of the columns alone are too long for a reply.", "Select fewer columns.")
-    for row in found.rows:
+    for row in found.rows[: served.config.limits.rows]:
         cells = [plain(value) for value in row]
         line = _line(cells)
         room -= len(line) + 1
@@ -60,8 +74,15 @@ def run_checked(
         rows.append(cells)
         lines.append(line)
     truncated = found.truncated or len(rows) < len(found.rows)
-    data: dict[str, Any] = {"columns": columns, "rows": rows, "truncated": truncated}
-    data |= {"warnings": warned, "conventions": reminders}
+    data: dict[str, Any] = {"columns": list(found.columns), "rows": rows, "truncated": truncated}
+    if found.truncated:
+        limits = served.config.limits
+        reach = f"{limits.result_rows:,} rows, {MAX_BYTES // 10**6} MB or {limits.seconds:g} s"
+        data |= {"result": None, "row_count": None, "result_notes": [f"The result is not kept: it is over {reach}."]}
+    else:
+        table = replace(table_of(found), warnings=list(warned))
+        data |= {"result": served.results.keep(table), "row_count": table.row_count, "result_notes": table.notes}
+    data |= {"warnings": list(warned), "conventions": list(reminders)}
     return Reply("\n".join([*lines, *remarks(data)]), data)
 
 
@@ -75,12 +96,24 @@ def _is_followed(query: CheckedQuery, rule: Constraint) -> bool:
 
 def remarks(data: dict[str, Any]) -> list[str]:
     """What follows the rows of a result."""
-    cut = "More rows were left out. Filter, aggregate, or select fewer columns."
     return [
-        *([cut] if data["truncated"] else [] if data["rows"] else ["No rows."]),
+        " ".join([_extent(data), *data.get("result_notes", ())]),
         *map(warning_line, data["warnings"]),
         *(each["message"] for each in data["conventions"]),
     ]
+
+
+def _extent(data: dict[str, Any]) -> str:
+    name = data.get("result")
+    if not data["truncated"]:
+        rows = count(len(data["rows"]), "row") if data["rows"] else "No rows"
+        return f"{rows}, kept as {name}." if name else f"{rows}."
+    if not name:
+        return "More rows were left out. Filter, aggregate, or select fewer columns."
+    return (
+        f"These are the first {len(data['rows']):,} of {data['row_count']:,} rows. "
+        f"All are kept as {name}: select from {name} in DuckDB's SQL, with the source `{RESULTS}`."
+    )
 
 
 def warning_line(warning: dict[str, str]) -> str:

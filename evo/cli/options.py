@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -8,6 +9,9 @@ if TYPE_CHECKING:
     from evo.workspace.workspace import Workspace
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+ResultFile = Annotated[
+    Path | None, typer.Option("--output", metavar="FILE", help="Write the whole result as .csv, .parquet or .xlsx.")
+]
 Rev = Annotated[str | None, typer.Option("--rev", metavar="REV", help="A git revision. By default, the work tree.")]
 Backbone = Annotated[str, typer.Option(metavar="NAME", help="What answers: offline, a litellm model, or agent:NAME.")]
 Topic = Annotated[str | None, typer.Option(metavar="ID", help="Confine browsing to this topic.")]

@@ -38,7 +38,7 @@ class Accuracy:
         if trajectory.failure:
             return Mark(0, trajectory.failure)
         if question.sql:
-            reason = self._difference(question, trajectory.sql)
+            reason = self._difference(question, trajectory)
         elif question.answer and is_short(question.answer):
             reason = answer_difference(question.answer, trajectory.text)
         else:
@@ -46,12 +46,13 @@ class Accuracy:
             return judge(self.judge, question.question, items, trajectory.text)
         return Mark(0 if reason else 1, reason)
 
-    def _difference(self, question: Question, sql: str) -> str:
-        if not sql:
+    def _difference(self, question: Question, run: Trajectory) -> str:
+        if not run.sql:
             return "The answer has no SQL."
         accepted = self.memo.query(question.source, question.sql)
         try:
-            given = self.memo.query(question.source, sql)
+            seconds = self.memo.sources[question.source].seconds
+            given = run.rows_over_results(MAX_ROWS, seconds) or self.memo.query(question.source, run.sql)
         except QueryError as error:
             return f"Its SQL fails: {error.cause}"
         if self.strict:

@@ -232,7 +232,7 @@ class Evolution:
         runs = []
         for outcome in attribution.signature.outcomes:
             marked = {"question": outcome.question.id, "score": outcome.mark.score, "reason": outcome.mark.reason}
-            runs.append(asdict(outcome.trajectory) | marked)
+            runs.append(asdict(replace(outcome.trajectory, results=None)) | marked)
         if runs:
             trajectories.append(self.evaluator.models.workspace, "runs", f"{record.backbone} {record.round:04}", runs)
 

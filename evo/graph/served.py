@@ -6,11 +6,14 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from evo.errors import EvoError, suggest
+from evo.ontology.nodes import Node
 from evo.ontology.ontology import Ontology
 from evo.ontology.patch import Patch
 from evo.ontology.support import without_outdated_support
+from evo.results.store import Results
+from evo.sources.fetching import growing
 from evo.sources.memo import QueryMemo
-from evo.sources.protocol import Rows
+from evo.sources.protocol import QueryTimeoutError, Rows
 from evo.sources.registry import Sources
 from evo.wording import either
 from evo.workspace.config import CONFIG, Config
@@ -42,13 +45,14 @@ class Served:
     topic: str | None = None
     memo: QueryMemo | None = None
     view: View | None = None
+    results: Results = field(default_factory=Results, repr=False)
     _cache: dict[tuple[Any, ...], Any] = field(default_factory=dict, repr=False)
     _lock: Any = field(default_factory=threading.RLock, repr=False)
 
     @classmethod
     def at(cls, workspace: Workspace, rev: str | None = None, topic: str | None = None) -> "Served":
         revision = workspace.at(rev)
-        return cls(workspace, revision, revision.config, topic)
+        return cls(workspace, revision, revision.config, topic, results=workspace.results)
 
     def cached(self, make: Callable[..., T], *arguments: Hashable) -> T:
         """`make(self, *arguments)`, computed once for this revision. `make` is the key, so it must not be a lambda."""
@@ -76,6 +80,11 @@ class Served:
         changed = Ontology.of([*self.tool_layer, *(edit.after for edit in patch if edit.after)])
         return replace(self, _cache=self._cache | {(_read_tool_layer,): changed})
 
+    def over(self, sources: Sources, content: list[Node]) -> "Served":
+        """With other sources and other content, and the same tool layer, limits and results."""
+        view = View(Ontology.of([*self.tool_layer, *content]), "")
+        return replace(self, view=view, memo=self.memo and QueryMemo(sources), _cache={(_open_sources,): sources})
+
     def setting(self, name: str) -> float:
         return self.tool_layer.setting(name)
 
@@ -96,6 +105,20 @@ class Served:
         """An agent's query, within the workspace's limits."""
         rows = max_rows or self.config.limits.rows
         return self.memo.query(source, sql, rows) if self.memo else self.sources[source].query(sql, rows)
+
+    def whole_result(self, source: str, sql: str) -> Rows:
+        """As many rows as may be kept. If time runs out once a reply's rows have come, it is those, `truncated`."""
+        limits = self.config.limits
+        so_far: list[Rows] = []
+        token = growing.set(None if self.memo else so_far)  # A round's replies must not depend on the clock.
+        try:
+            return self.query(source, sql, max(limits.result_rows, limits.rows))
+        except QueryTimeoutError:
+            if not so_far or len(so_far[0].rows) <= limits.rows:
+                raise
+            return replace(so_far[0], truncated=True)
+        finally:
+            growing.reset(token)
 
 
 def _open_sources(served: Served) -> Sources:

@@ -87,7 +87,7 @@ class Source:
             return self._run(connection, allowed, max_rows + 1, seconds or self.seconds)
 
         result = self._use(run)
-        return Rows(result.columns, result.rows[:max_rows], truncated=len(result.rows) > max_rows)
+        return Rows(result.columns, result.rows[:max_rows], truncated=result.truncated or len(result.rows) > max_rows)
 
     def _run(self, connection: Connection, sql: str, max_rows: int, seconds: float) -> Rows:
         """Runs a query within the time limit, and within the cap on bytes if there is one."""

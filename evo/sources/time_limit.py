@@ -29,8 +29,8 @@ class _Query:
         if is_due and not self._stopping:
             ended = threading.Event()
             thread = threading.Thread(target=self._interrupt_until, args=(ended,), daemon=True)
+            self._stopping = thread, ended  # First, or the query might fail before it is known to be stopped.
             thread.start()
-            self._stopping = thread, ended
 
     def _interrupt_until(self, ended: threading.Event) -> None:
         self._connection.interrupt()

@@ -9,16 +9,16 @@ from evo.tools.tool import Tool, parameters
 
 
 def metric(served: Served, where: tuple[dict[str, Any], ...] = (), **arguments: Any) -> Reply:
-    from evo.checks.result import VALUES_ONLY, run_checked, warning_line
+    from evo.checks.result import VALUES_ONLY, run_checked
     from evo.metrics.compiler import compile_request
 
     compiled = compile_request(served, MetricRequest(where=[Where(**each) for each in where], **arguments))
     checks = (*VALUES_ONLY, "wrong_table", "early_layer", "text_as_number")
-    reply = run_checked(served, compiled.source, compiled.sql, checks, compiled.terms, compiled.columns)
-    lines = [reply.text, *map(warning_line, compiled.warnings), compiled.summary]
+    source, sql = compiled.source, compiled.sql
+    reply = run_checked(served, source, sql, checks, compiled.terms, compiled.columns, compiled.warnings)
+    lines = [reply.text, compiled.summary]
     lines += [*(rule["message"] for rule in compiled.rules), f"SQL in {compiled.source}:", compiled.sql]
-    warnings = [*reply.data["warnings"], *compiled.warnings]
-    more = {"warnings": warnings, "summary": compiled.summary, "sql": compiled.sql, "rules": compiled.rules}
+    more = {"summary": compiled.summary, "sql": compiled.sql, "rules": compiled.rules}
     return Reply("\n".join(lines), reply.data | more)
 
 

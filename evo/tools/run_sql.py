@@ -6,9 +6,13 @@ from evo.tools.tool import Tool, parameters
 
 
 def run_sql(served: Served, sql: str, source: str | None = None) -> Reply:
+    from evo.checks.of_results import is_for_results, run_on_results
     from evo.checks.result import run_checked
 
+    if is_for_results(served, source, sql):
+        return run_on_results(served, sql)
     return run_checked(served, served.source_name(source, sql), sql)
 
 
-TOOL = Tool("run_sql", parameters(["sql"], sql={"type": "string"}, source={"type": "string"}), run_sql)
+_SOURCE = {"type": "string", "description": "Or `results`, to query earlier results (r1) in DuckDB."}
+TOOL = Tool("run_sql", parameters(["sql"], sql={"type": "string"}, source=_SOURCE), run_sql)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +12,7 @@ from evo.graph.served import Served
 from evo.ontology.defaults import DEFINITIONS_LIMIT
 from evo.ontology.nodes import Description
 from evo.reply import REPLY_LIMIT, Reply
+from evo.results.store import Results
 from evo.tools import browse, metric, read, resolve, run_sql
 from evo.tools.manifest import manifest
 from evo.tools.remember import remember_tool
@@ -48,6 +50,11 @@ class Toolbox:
 
     def extended(self, *tools: Tool) -> "Toolbox":
         return Toolbox(self.served, [*self.tools.values(), *tools], self.instructions)
+
+    def with_results(self, results: Results) -> "Toolbox":
+        toolbox = copy(self)
+        toolbox.served = replace(self.served, results=results)
+        return toolbox
 
     def for_person(self, person: Person) -> "Toolbox":
         """With a `browse` that brings this person's own corrections and notes, and with `remember`."""

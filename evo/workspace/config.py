@@ -20,7 +20,8 @@ class Limits:
     """The limits on each query that an agent runs."""
 
     seconds: float = 30
-    rows: int = 100
+    rows: int = 100  # In a reply.
+    result_rows: int = 100_000  # In a result that is kept.
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from evo.errors import EvoError, UnreachableError
+from evo.results.store import Results
 from evo.sources.protocol import SourceConfig
 from evo.sources.registry import Sources
 from evo.sources.spending import Spending
@@ -26,6 +27,7 @@ class Workspace:
             raise EvoError("This path is not UTF-8.", "Rename the folder.", file=self.root)
         self._parsed: Parsed = {}
         self.spending = Spending()
+        self.results = Results(lambda: self.own_cache("results1.sqlite"))
         self._sources: dict[str, Sources] = {}
 
     @classmethod

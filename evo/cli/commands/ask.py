@@ -64,14 +64,14 @@ def command(
 
 
 def _report(run: "Trajectory", toolbox: "Toolbox") -> dict[str, Any]:
+    from evo.agents.candidates import shown_result
     from evo.errors import EvoError
-    from evo.tools.run_sql import TOOL
 
     result = _no_result()
     failure = run.failure
     if run.sql:
         try:
-            result = TOOL.run(toolbox.served, sql=run.sql, source=run.source or None).data
+            result = shown_result(run, toolbox.served)
         except EvoError as error:
             failure = f"Its SQL fails: {error}"
     terms = [id for id in _listed_ids(run) if id in toolbox.served.graph.terms]

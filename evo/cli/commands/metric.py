@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from evo.cli.options import Json, Rev
+from evo.cli.options import Json, ResultFile, Rev
 from evo.cli.tool_call import call_tool
 from evo.metrics.condition_text import parse_condition
 
@@ -23,10 +23,13 @@ def command(
     lift: Annotated[list[str] | None, typer.Option(metavar="ID", help="A rule not to apply. May be repeated.")] = None,
     time: Annotated[list[str] | None, typer.Option(metavar="TERM", help="The date to take as metric_time.")] = None,
     fill: Annotated[bool, typer.Option("--fill", help="Add the periods that have no rows.")] = False,
+    chart: Annotated[bool, typer.Option("--chart", help="Draw each value as a bar.")] = False,
+    file: ResultFile = None,
     rev: Rev = None,
     as_json: Json = False,
 ) -> None:
     """Compute metrics by dimensions, and show the SQL."""
     conditions = [parse_condition(text) for text in where or ()]
     arguments = {"metrics": metrics, "by": by, "where": conditions, "grain": grain, "order": order, "via": via}
-    call_tool("metric", arguments | {"limit": limit, "lift": lift, "time": time, "fill": fill}, as_json, rev)
+    more = {"limit": limit, "lift": lift, "time": time, "fill": fill}
+    call_tool("metric", arguments | more, as_json, rev, file=file, charted=len(metrics) if chart else 0)

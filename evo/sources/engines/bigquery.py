@@ -6,12 +6,15 @@ from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from evo.errors import QueryError, UnreachableError
 from evo.ontology.names import Table
+from evo.sources.fetching import fetched
 from evo.sources.protocol import (
     MAX_HISTORY,
     TAG,
@@ -196,13 +199,14 @@ class BigQueryConnection:
             with self._errors():
                 self._job = self._submit(sql, **limit)
                 result = self._job.result(max_results=max_rows, retry=self._patience["retry"], job_retry=None)
-                rows = [row.values() for row in result]
+                rows = (row.values() for row in result)
+                found = fetched((field.name for field in result.schema), lambda n: list(islice(rows, n)), max_rows)
         except KeyboardInterrupt:
             self.interrupt()
             raise
         finally:
             job, self._job = self._job, None
-        return Rows(tuple(field.name for field in result.schema), rows, billed=job.total_bytes_billed)
+        return replace(found, billed=job.total_bytes_billed)
 
     def _submit(self, sql: str, **settings: Any) -> Any:
         from google.cloud.bigquery import QueryJobConfig

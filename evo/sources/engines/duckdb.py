@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from evo.errors import QueryError, UnreachableError
 from evo.ontology.names import Table
+from evo.sources.fetching import fetched
 from evo.sources.files.cache import Stamp, stamp
 from evo.sources.files.layout import PASSAGES, Entry, entries
 from evo.sources.files.session import identifier, reason, session, text
@@ -161,7 +162,7 @@ class DuckDBConnection:
             self._refuse_table_functions(sql)
             # A statement that DuckDB calls a SELECT can hold a COPY or a DELETE. query() takes none that does.
             self._cursor.execute(f"SELECT * FROM query(?) LIMIT {max_rows:d}", [sql])
-            return Rows(tuple(column[0] for column in self._cursor.description), self._cursor.fetchall())
+            return fetched((column[0] for column in self._cursor.description), self._cursor.fetchmany, max_rows)
         except duckdb.PermissionException:
             raise QueryError("SQL cannot reach a file outside its source.", "Select from its tables.") from None
         except (duckdb.Error, OverflowError, UnicodeError) as error:

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 from evo.errors import QueryError
+from evo.sources.fetching import fetched
 from evo.sources.protocol import Engine, Rows, TableInfo
 from evo.sources.servers.listing import assemble
 from evo.sources.servers.urls import Address, resolve
@@ -141,7 +142,7 @@ class MySQLConnection:
             self._fetch("SET sql_select_limit = %s", max_rows)
             cursor = self._db.cursor(pymysql.cursors.SSCursor)
             cursor.execute(sql)
-            result = Rows(tuple(column[0] for column in cursor.description or ()), list(cursor.fetchmany(max_rows)))
+            result = fetched((column[0] for column in cursor.description or ()), cursor.fetchmany, max_rows)
             if cursor.fetchone() is not None:  # The query's own LIMIT outranks the session's.
                 self.interrupt()
             with suppress(pymysql.OperationalError):

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from evo.errors import EvoError, QueryError
+from evo.sources.fetching import fetched
 from evo.sources.protocol import MAX_HISTORY, Engine, Rows, TableInfo
 from evo.sources.servers.listing import assemble
 from evo.sources.servers.urls import Address, resolve
@@ -139,8 +140,8 @@ class PostgresConnection:
             self._screen(sql)
             # The server makes only the rows that are fetched, and declares a cursor for nothing but one SELECT.
             with self._db.cursor("evo") as cursor:
-                rows = cursor.execute(sql).fetchmany(max_rows)
-                return Rows(tuple(column.name for column in cursor.description or ()), rows)
+                cursor.execute(sql)
+                return fetched((column.name for column in cursor.description or ()), cursor.fetchmany, max_rows)
 
     def history(self, days: int) -> Counter[str]:
         """All that pg_stat_statements holds. It has no dates, and `$1` in place of each constant."""

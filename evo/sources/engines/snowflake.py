@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from evo.errors import QueryError, UnreachableError
+from evo.sources.fetching import fetched
 from evo.sources.protocol import MAX_HISTORY, TAG, Engine, Location, Rows, TableInfo
 from evo.sources.servers.listing import assemble
 from evo.sources.servers.screening import beyond_the_source, not_a_read, query_tokens, refuse_functions
@@ -224,8 +225,8 @@ class SnowflakeConnection:
         try:
             with self._errors(), self._db.cursor() as cursor:
                 cursor.execute(sql, num_statements=1, _statement_params=settings)
-                rows = cursor.fetchmany(max_rows) if max_rows else cursor.fetchall()
-                return Rows(tuple(column.name for column in cursor.description), rows)
+                names = tuple(column.name for column in cursor.description)
+                return fetched(names, cursor.fetchmany, max_rows) if max_rows else Rows(names, cursor.fetchall())
         finally:
             self._running = None
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from evo.errors import EvoError, QueryError, UnreachableError
 from evo.ontology.names import Table
+from evo.sources.fetching import fetched
 from evo.sources.files.layout import is_sqlite
 from evo.sources.protocol import ColumnInfo, Engine, ForeignKey, Rows, TableInfo
 from evo.sources.tabular import read_records
@@ -175,8 +176,8 @@ class SQLiteConnection:
         cursor = self._db.cursor()
         try:
             with self._errors():
-                rows = cursor.execute(sql).fetchmany(max_rows)
-            return Rows(tuple(column[0] for column in cursor.description or ()), rows)
+                cursor.execute(sql)
+                return fetched((column[0] for column in cursor.description or ()), cursor.fetchmany, max_rows)
         finally:
             cursor.close()
 

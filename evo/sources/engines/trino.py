@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 from evo.errors import QueryError, UnreachableError
+from evo.sources.fetching import fetched
 from evo.sources.protocol import Engine, Rows, TableInfo
 from evo.sources.servers.listing import assemble
 from evo.sources.servers.urls import Address, resolve
@@ -109,8 +110,8 @@ class TrinoConnection:
         with self._errors():
             self._cursor = self._db.cursor()
             try:
-                rows = [tuple(row) for row in self._cursor.execute(sql).fetchmany(max_rows)]
-                return Rows(tuple(column[0] for column in self._cursor.description or ()), rows)
+                cursor = self._cursor.execute(sql)
+                return fetched((column[0] for column in cursor.description or ()), cursor.fetchmany, max_rows)
             finally:
                 self.interrupt()  # The server would go on making the rows that nobody fetches.
 
