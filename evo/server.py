@@ -15,12 +15,12 @@ from mcp.server import NotificationOptions, Server
 from mcp.server.stdio import stdio_server
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler
 from mcp.shared.exceptions import MCPError
-from mcp.shared.subscriptions import ToolsListChanged
+from mcp.shared.subscriptions import PromptsListChanged, ToolsListChanged
 
 from evo.errors import EvoError
 from evo.reply import Reply
 from evo.sources.cancel import cancelled
-from evo.tools import wire
+from evo.tools import prompts, wire
 from evo.tools.toolbox import Toolbox
 
 MANIFEST_URI = "evo://manifest"
@@ -92,6 +92,7 @@ async def _serve(
 ) -> None:
     bus = InMemorySubscriptionBus()
     announced, session = _definitions(current.last_good), None
+    skills = prompts.listed(current.last_good.served)
 
     def answer(name: str, arguments: dict[str, Any], stop: threading.Event) -> Reply:
         cancelled.set(stop)
@@ -110,8 +111,8 @@ async def _serve(
         return wire.result(reply, text_only or wire.hides_text(context))
 
     async def watch() -> None:
-        """Once a second, log the calls and tell the client if the list of tools has changed."""
-        nonlocal announced
+        """Once a second, log the calls and tell the client if the list of tools or of skills has changed."""
+        nonlocal announced, skills
         while True:
             await anyio.sleep(WATCH_SECONDS)
             await anyio.to_thread.run_sync(report)
@@ -121,6 +122,11 @@ async def _serve(
                 await bus.publish(ToolsListChanged())  # New clients listen on the bus, and old ones on the session.
                 if session:
                     await session.send_tool_list_changed()
+            if (offered := prompts.listed(current.last_good.served)) != skills:
+                skills = offered
+                await bus.publish(PromptsListChanged())
+                if session:
+                    await session.send_prompt_list_changed()
 
     async def newest() -> Toolbox:
         try:
@@ -132,6 +138,18 @@ async def _serve(
         nonlocal announced, session
         announced, session = _definitions(await newest()), context.session
         return types.ListToolsResult(tools=announced)
+
+    async def list_prompts(context: Any, params: Any) -> types.ListPromptsResult:
+        nonlocal skills, session
+        skills, session = prompts.listed((await newest()).served), context.session
+        return types.ListPromptsResult(prompts=skills)
+
+    async def get_prompt(context: Any, params: types.GetPromptRequestParams) -> types.GetPromptResult:
+        try:
+            toolbox = await anyio.to_thread.run_sync(current.toolbox)
+        except (EvoError, OSError) as error:
+            raise MCPError(types.INTERNAL_ERROR, str(error)) from None
+        return prompts.filled(toolbox.served, params.name, params.arguments or {})
 
     async def list_resources(context: Any, params: Any) -> types.ListResourcesResult:
         return types.ListResourcesResult(
@@ -149,15 +167,16 @@ async def _serve(
         instructions=current.last_good.instructions,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
+        on_list_prompts=list_prompts,
+        on_get_prompt=get_prompt,
         on_list_resources=list_resources,
         on_read_resource=read_resource,
         on_subscriptions_listen=ListenHandler(bus),
     )
     async with stdio_server() as (incoming, outgoing), anyio.create_task_group() as group:
         group.start_soon(watch)
-        await server.run(
-            incoming, outgoing, server.create_initialization_options(NotificationOptions(tools_changed=True))
-        )
+        notifications = NotificationOptions(prompts_changed=True, tools_changed=True)
+        await server.run(incoming, outgoing, server.create_initialization_options(notifications))
         group.cancel_scope.cancel()
 
 

@@ -20,6 +20,7 @@ from evo.ontology.nodes import (
     Node,
     RelationType,
     SavedQuery,
+    Skill,
     Term,
 )
 from evo.probe.excerpts import excerpts
@@ -70,6 +71,7 @@ def nodes_in_play(case: Case, signature: Signature) -> dict[str, Any]:
         "concepts": _listed(list(concepts.values())),
         "schema": as_yaml([*ontology.all(RelationType).values(), *ontology.all(Field).values()]),
         "tools": as_yaml([*ontology.all(Description).values(), *ontology.all(SavedQuery).values()]),
+        "skills": as_yaml(list(ontology.all(Skill).values())),
         "settings": [(name, ontology.setting(name), meaning) for name, meaning in _meanings_of_settings().items()],
         "right": _answered_right(case, tables)[:MAX_RIGHT],
     }

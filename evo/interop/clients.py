@@ -25,15 +25,16 @@ from evo.workspace.workspace import Workspace
 class McpClient:
     file: str  # From the project's top folder.
     section: str
+    skills: str  # The folder in which it looks for them.
     reference: str = ""  # How a value names a variable. With none, the names are listed under `env_vars`.
     top: str = "."  # How an argument names the project's top folder.
 
 
 CLIENTS = {
-    "claude": McpClient(".mcp.json", "mcpServers", "${%s}"),
-    "cursor": McpClient(".cursor/mcp.json", "mcpServers", "${env:%s}", "${workspaceFolder}"),
-    "vscode": McpClient(".vscode/mcp.json", "servers", "${env:%s}", "${workspaceFolder}"),
-    "codex": McpClient(".codex/config.toml", "mcp_servers"),
+    "claude": McpClient(".mcp.json", "mcpServers", ".claude/skills", "${%s}"),
+    "cursor": McpClient(".cursor/mcp.json", "mcpServers", ".cursor/skills", "${env:%s}", "${workspaceFolder}"),
+    "vscode": McpClient(".vscode/mcp.json", "servers", ".github/skills", "${env:%s}", "${workspaceFolder}"),
+    "codex": McpClient(".codex/config.toml", "mcp_servers", ".agents/skills"),
 }
 _BY_HAND = "Run without --write, and paste the entry in."
 
@@ -45,6 +46,10 @@ def forwarded(workspace: Workspace) -> list[str]:
     if os.environ.get("EVO_ENV"):
         names.append("EVO_ENV")
     return list(dict.fromkeys(names))
+
+
+def server_name(workspace: Workspace) -> str:
+    return f"evo-{slug(workspace.git.prefix)}" if workspace.git.prefix else "evo"
 
 
 def configuration(workspace: Workspace, client: McpClient, existing: bytes = b"", portable: bool = False) -> str:
@@ -59,7 +64,7 @@ def configuration(workspace: Workspace, client: McpClient, existing: bytes = b""
     except ValueError as error:
         cause = f"It is not {'valid TOML' if toml else 'plain JSON (a rewrite would lose any comments)'}: {error}."
         raise EvoError(cause, _BY_HAND, file=client.file) from None
-    name = f"evo-{slug(workspace.git.prefix)}" if workspace.git.prefix else "evo"
+    name = server_name(workspace)
     entry, names = _within(document, client, client.section, name), forwarded(workspace)
     wanted: dict[str, Any] = {} if toml else {"type": "stdio"}
     wanted["command"] = "evo" if portable else _executable()

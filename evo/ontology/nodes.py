@@ -332,5 +332,21 @@ class SavedQuery(Node):
     parameters: tuple[Parameter, ...] = ()
 
 
-_CLASSES = (Term, Mapping, Constraint, Relation, Evidence, RelationType, Field, Description, Setting, SavedQuery)
+@dataclass(frozen=True, kw_only=True)
+class Skill(Node):
+    """An analyst's procedure, in prose. It has a SKILL.md of its own, and its id is the `name` there."""
+
+    family = "skills"
+    layer = "tools"
+
+    description: str = ""
+    triggers: str = ""  # The words that call for it: "why drop/fall, root cause".
+    steps: str = ""
+    license: str = ""
+    compatibility: str = ""
+    metadata: dict[str, str] = field(default_factory=dict)
+
+
+_CLASSES = (Term, Mapping, Constraint, Relation, Evidence, RelationType, Field, Description, Setting, SavedQuery, Skill)
 FAMILIES: dict[str, type[Node]] = {cls.family: cls for cls in _CLASSES}
+YAML_FAMILIES = {name: cls for name, cls in FAMILIES.items() if cls is not Skill}

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from evo.ontology.defaults import DEFAULTS, default_setting
 from evo.ontology.nodes import Layer, Node, Setting
+from evo.ontology.shipped_skills import SHIPPED_SKILLS
 
 N = TypeVar("N", bound=Node)
 Key = tuple[Layer, str]
@@ -38,7 +39,8 @@ class Ontology:
         if family not in self._families and self.origin and self._has_same(family, self.origin):
             self._families[family] = self.origin.all(family)
         elif family not in self._families:
-            found: dict[str, Node] = {n.id: n for n in DEFAULTS if type(n) is family and n.key not in self.nodes}
+            defaults = (*DEFAULTS, *SHIPPED_SKILLS.values())
+            found: dict[str, Node] = {n.id: n for n in defaults if type(n) is family and n.key not in self.nodes}
             found |= {node.id: node for node in self._by_type.get(family, ())}
             self._families[family] = {id: found[id] for id in sorted(found)}
         return self._families[family]  # type: ignore[return-value]

@@ -24,11 +24,13 @@ from evo.ontology.nodes import (
     RelationType,
     SavedQuery,
     Setting,
+    Skill,
     Term,
 )
 from evo.ontology.ontology import Ontology
 from evo.ontology.shards import names_of
 from evo.ontology.short.derived import COLUMN_KEYS
+from evo.ontology.skill_rules import skill_faults
 
 _TYPES: dict[str, tuple[type, ...]] = {"text": (str,), "number": (int, float), "boolean": (bool,), "list": (list,)}
 _BUILT_IN_TOOLS = [node.id for node in DEFAULTS if isinstance(node, Description)]
@@ -59,7 +61,7 @@ def problems(ontology: Ontology, sources: Collection[str], since: Ontology | Non
         if source and source not in sources:
             fix = f"{suggest(source, sources)} Or add it with `evo init`."
             yield Problem(node, "source", f"`{node.id}` names the source `{source}`, which evo.yaml lacks.", fix)
-    for node_rule in (_declared_fields, _references, _completeness, _shards):
+    for node_rule in (_declared_fields, _references, _completeness, _shards, _skills):
         yield from node_rule(ontology, nodes)
     for rule in (_relations, _cycles, _fields_of_a_kind, _calendars, _tool_layer):
         yield from rule(ontology)
@@ -199,6 +201,12 @@ def _shards(ontology: Ontology, nodes: Iterable[Node]) -> Iterator[Problem]:
         if not is_readable:
             fix = 'Write them as in `{pattern: "events_{YYYYMMDD}", spans: [20240301..20240330]}`.'
             yield Problem(mapping, "shards", f"The shards of `{mapping.id}` cannot be read.", fix)
+
+
+def _skills(ontology: Ontology, nodes: Iterable[Node]) -> Iterator[Problem]:
+    for skill in nodes:
+        if isinstance(skill, Skill):
+            yield from (Problem(skill, *fault) for fault in skill_faults(skill, _BUILT_IN_TOOLS))
 
 
 def _tool_layer(ontology: Ontology) -> Iterator[Problem]:

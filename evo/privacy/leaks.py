@@ -3,13 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from evo.errors import QueryError, UnreachableError
+from evo.ontology.codec import encode
 from evo.ontology.names import Column, Role, part_id
-from evo.ontology.nodes import Evidence, Mapping, Term
+from evo.ontology.nodes import Evidence, Mapping, Skill, Term
 from evo.ontology.patch import Edit
+from evo.ontology.shipped_skills import SHIPPED_SKILLS
 from evo.privacy.personal import is_personal
 from evo.sources.profile import MAX_TEXT, peek
 from evo.sources.registry import Sources
@@ -85,6 +87,8 @@ class Privacy:
                     continue
                 if name in _SQL_FIELDS:
                     yield from _literals(text)
+                elif isinstance(edit.node, Skill):
+                    yield from _skill_phrases(text) - _shipped_phrases()
                 else:
                     yield from phrases_of(re.sub(r"[_.:]", " ", text) if name == "id" else text)
 
@@ -140,6 +144,19 @@ def phrases_of(text: str) -> set[str]:
     for run in re.findall(r"[\u3040-\u30ff\u4e00-\u9fff]+", text):  # These scripts put no spaces between words.
         phrases |= {run[start : start + size] for size in (2, 3, 4) for start in range(len(run))}
     return {phrase for phrase in phrases if _could_identify(phrase)}
+
+
+def _skill_phrases(text: str) -> set[str]:
+    """Markdown's marks, and the separators in a name or in triggers, may touch a value with no space between."""
+    unmarked = re.sub(r"[*|/,=`]", " ", text)
+    return phrases_of(text) | phrases_of(unmarked) | phrases_of(re.sub(r"[_-]", " ", unmarked))
+
+
+@cache
+def _shipped_phrases() -> set[str]:
+    """These were read from no source, so a round that amends a shipped skill may keep them."""
+    texts = _texts(encode(list(SHIPPED_SKILLS.values())))
+    return {phrase for text in texts for phrase in _skill_phrases(text)}
 
 
 def stored_phrases(

@@ -25,6 +25,7 @@ from evo.ontology.nodes import (
     Mapping,
     Node,
     Relation,
+    Skill,
     Term,
     is_example,
 )
@@ -49,6 +50,7 @@ _NOT_ASKED: dict[type, tuple[str, ...]] = {
     Term: ("grain", "via", "fill_nulls", "fill_periods", "metricflow"),
     Mapping: ("type", "document", "passage", "names", "view"),
     Constraint: ("everywhere", "via", "valid", "calendar"),
+    Skill: ("license", "compatibility", "metadata"),
 }
 
 
@@ -111,7 +113,7 @@ def read_patch(
         given = {key: node for key, node in given.items() if id not in (key, getattr(node, "term", ""))}
     nodes, gone = list(examples), []
     for node in sorted(given.values(), key=lambda node: isinstance(node, Term)):  # A term rests on its mappings.
-        if node != ontology.nodes.get(node.key):
+        if node != ontology.all(type(node)).get(node.id):
             with refusing_on_error(node.id):
                 nodes += _with_evidence(node, nodes, served)
     for id in data.get("remove", ()):
@@ -130,7 +132,7 @@ def _read(cls: type[Node], fields: dict[str, Any], earlier: dict[str, Node], ont
     id = fields["id"]
     if cls is Field:
         _refuse_built_in(id)
-    known = earlier.get(id) or ontology.nodes.get((cls.layer, id))
+    known = earlier.get(id) or ontology.nodes.get((cls.layer, id)) or ontology.all(cls).get(id)
     if known and not isinstance(known, cls):
         raise EvoError(f"That id is taken by one of the {known.family}.", f"Give the one in {cls.family} another.")
     try:

@@ -26,7 +26,7 @@ from evo.workspace.short_edit import Renames
 from evo.workspace.workload import Question
 from evo.workspace.workload_edit import copy_path, entries_of, with_changed
 
-_PROSE = ("definition", "statement", "description", "text")
+_PROSE = ("definition", "statement", "description", "text", "steps")
 _BY_HAND = "Put the new name in by hand."
 
 

@@ -9,9 +9,10 @@ from evo.errors import QueryError
 from evo.ontology.authorship import Lock
 from evo.ontology.codec import encode
 from evo.ontology.names import Table, root_id
-from evo.ontology.nodes import FORMULA_PART, Constraint, Evidence, Mapping, Node, Relation, SavedQuery, Term
+from evo.ontology.nodes import FORMULA_PART, Constraint, Evidence, Mapping, Node, Relation, SavedQuery, Skill, Term
 from evo.ontology.ontology import Ontology
 from evo.ontology.patch import with_fields
+from evo.ontology.skill_rules import NAMED
 from evo.rename.renaming import Renaming
 from evo.rename.sql import renamed_expression, renamed_query
 from evo.review.renames import fields_with_ids
@@ -64,6 +65,8 @@ class NodeRenamer:
                 yield "query", self._sql(node, "query")
             case SavedQuery() if node.source == self._renaming.source:
                 yield "sql", self._sql(node, "sql")
+            case Skill():
+                yield "steps", NAMED.sub(lambda named: f"`{self._new_id(named[1])}`", node.steps)
             case Term() if node.time and not self._ontology.get(node.time):
                 yield "time", column_name(self.table_of(node), node.time)
             case Relation() if node.join:

@@ -12,6 +12,7 @@ from evo.review.diff import ontology_of
 from evo.review.drift import drift
 from evo.review.findings import SEVERITIES, Finding
 from evo.review.metric_checks import metric_findings, with_short_limit
+from evo.review.skill_checks import skill_findings
 from evo.workspace.config import CONFIG
 from evo.workspace.ledger import records
 from evo.workspace.revision import Revision
@@ -46,6 +47,7 @@ def _check(workspace: Workspace, revision: Revision, since: Revision | None, dat
             questions = revision.questions if since is None or touched is None else _new_questions(since, revision)
             findings += drift(revision, graph, sources, runnable, questions, whole=touched is None)
         earlier = None if touched is None else since
+        findings += skill_findings(workspace, revision, graph, earlier)
         findings += list(metric_findings(served, nodes, earlier, findings, data=data))
     return sorted(findings, key=lambda f: (SEVERITIES.index(f.severity), f.file or "", f.line or 0, f.message))
 

@@ -1,5 +1,6 @@
 """What changed in meaning between two revisions."""
 
+import difflib
 import json
 import re
 from collections import Counter
@@ -23,6 +24,7 @@ from evo.ontology.nodes import (
     Term,
 )
 from evo.ontology.ontology import Ontology
+from evo.ontology.shipped_skills import SHIPPED_SKILLS
 from evo.privacy.personal import first_private_column
 from evo.review.impact import Dependents, Impact
 from evo.review.parts import parts_of
@@ -177,8 +179,9 @@ def ontology_of(revision: Revision) -> Ontology:
 def node_changes(old: Ontology, new: Ontology) -> Iterator[tuple[str, Node | None, Node | None, Fields]]:
     """Each node that differs: the action, the node before and after, and the fields that differ.
 
-    A reference that only follows a rename is no change.
+    A reference that only follows a rename is no change. A skill that replaces a shipped one is a change to that.
     """
+    old, new = (Ontology({**SHIPPED_SKILLS, **side.nodes}) for side in (old, new))
     renames, kept = find_renames(old, new), set()
     for key, earlier in old.nodes.items():
         later = new.nodes.get((key[0], renames.get(key, key[1])))
@@ -196,11 +199,15 @@ def node_changes(old: Ontology, new: Ontology) -> Iterator[tuple[str, Node | Non
 
 
 def field_lines(fields: Fields) -> list[str]:
-    """A line that starts with - or + for each value. Of a set that both sides have, only what came and went."""
+    """A line that starts with - or + for each value. Of a set, or of a skill's steps, only what came and went."""
     lines = []
     for name, (old, new) in fields.items():
         if name in _UNORDERED and isinstance(old, list) and isinstance(new, list):
             old, new = [item for item in old if item not in new], [item for item in new if item not in old]
+        if name == "steps" and old and new:
+            changed = list(difflib.unified_diff(old.split("\n"), new.split("\n"), n=0))[2:]
+            lines += [f"{line[0]} {name}: {line[1:]}" for line in changed if not line.startswith("@@")]
+            continue
         for sign, value in (("-", old), ("+", new)):
             if value is not None and value != []:
                 first, *rest = shown(value).strip().split("\n")

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from evo.ontology.codec import encode
-from evo.ontology.nodes import FORMULA_PART, Constraint, Evidence, Mapping, Node, Relation, SavedQuery, Term
+from evo.ontology.nodes import FORMULA_PART, Constraint, Evidence, Mapping, Node, Relation, SavedQuery, Skill, Term
 from evo.ontology.ontology import Key, Ontology
 
 Renames = dict[Key, str]  # The new id of each old node.
@@ -20,13 +20,14 @@ def find_renames(old: Ontology, new: Ontology) -> Renames:
     Evidence and terms go first, so that their renames are known when the nodes that refer to them are compared.
     """
     renames: Renames = {}
-    for family in (Evidence, Term, Mapping, Constraint, Relation, SavedQuery):
+    for family in (Evidence, Term, Mapping, Constraint, Relation, SavedQuery, Skill):
         for fingerprint in (_content, _core):
             taken = set(renames.values())
-            removed = [
-                node for node in old.all(family).values() if node.key not in new.nodes and node.key not in renames
-            ]
-            added = [node for node in new.all(family).values() if node.key not in old.nodes and node.id not in taken]
+            earlier, later = old.all(family), new.all(family)
+            removed = [node for id, node in earlier.items() if id not in later and node.key not in new.nodes]
+            removed = [node for node in removed if node.key not in renames]
+            added = [node for id, node in later.items() if id not in earlier and node.key not in old.nodes]
+            added = [node for node in added if node.id not in taken]
             if removed and added:
                 before = _by_fingerprint(removed, fingerprint, old, renames)
                 after = _by_fingerprint(added, fingerprint, new, {})

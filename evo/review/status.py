@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from evo.graph.graph import Graph
-from evo.ontology.nodes import Constraint, Evidence, Relation, Term
+from evo.ontology.nodes import Constraint, Evidence, Relation, Skill, Term
 from evo.workspace.ledger import backbones, branch_of, history, records
 from evo.workspace.revision import Revision
 from evo.workspace.workspace import Workspace
@@ -78,6 +78,14 @@ def terms(revision: Revision) -> list[dict[str, Any]]:
     return [
         {"id": term.id, "kind": term.kind, "name": term.name, "aliases": term.aliases, "status": term.status}
         for term in revision.ontology.all(Term).values()
+    ]
+
+
+def skills(revision: Revision) -> list[dict[str, Any]]:
+    """A shipped skill has no file."""
+    return [
+        {"id": id, "status": skill.status, "file": revision.homes.get(skill.key), "description": skill.description}
+        for id, skill in revision.ontology.all(Skill).items()
     ]
 
 

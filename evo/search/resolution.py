@@ -1,4 +1,4 @@
-"""A reply of `resolve`: the nodes asked for, their joins, and the conventions and examples that fit."""
+"""A reply of `resolve`: the skills and nodes asked for, their joins, and the conventions and examples that fit."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -14,31 +14,43 @@ from evo.graph.paths import connect, from_clause, walk
 from evo.graph.served import Served
 from evo.ontology.codec import encode
 from evo.ontology.names import Column, Table
-from evo.ontology.nodes import Mapping, Node, SqlKind
+from evo.ontology.nodes import Mapping, Node, Skill, SqlKind
 from evo.reply import REPLY_LIMIT, Reply
 from evo.search.search import similar_examples
+from evo.search.skills import in_full
 from evo.sql.usage import Usage, merged
+from evo.text.words import stems
 
 Block = list[Line]  # A heading, then its details.
 MAX_ADVISED = 10
 _CUT = "Some of this was left out for length: resolve fewer ids at a time."
 # The most that each part may take, in the order in which they are given room.
-_ROOM = {"unknown": 2000, "conventions": 4000, "joins": 2500, "rules": 2000, "examples": 4000, "nodes": REPLY_LIMIT}
+_ROOM = {
+    "unknown": 2000,
+    "skills": 10_000,
+    "conventions": 4000,
+    "joins": 2500,
+    "rules": 2000,
+    "examples": 4000,
+    "nodes": REPLY_LIMIT,
+}
 _JOIN_PATH = "Join path in"
-_SHOWN = ("unknown", "nodes", "joins", "rules", "conventions", "examples")
+_SHOWN = ("unknown", "skills", "nodes", "joins", "rules", "conventions", "examples")
 
 
 def resolution(served: Served, ids: Sequence[str], question: str) -> Reply:
-    graph = served.graph
+    graph, known_skills = served.graph, served.tool_layer.active(Skill)
+    skills = {in_full(known_skills[id]): known_skills[id] for id in ids if id in known_skills}
     found = {id: graph.node(id) or _stored(graph, graph.sharded.current(id)) for id in ids}
     lacking = {id: fault for id, node in found.items() if node and (fault := _lack_in_shard(served, id, node))}
     found |= dict.fromkeys(lacking)
-    missing = [id for id, node in found.items() if not node]
-    unknown = {id: _nearest_ids(graph, id) if id in missing[:MAX_ADVISED] else [] for id in missing}
+    missing = [id for id, node in found.items() if not node and id not in known_skills]
+    unknown = {id: _nearest_ids(served, id) if id in missing[:MAX_ADVISED] else [] for id in missing}
     misses = [f"There is no `{clip(id, 100)}`. {lacking.get(id) or _advice(near)}" for id, near in unknown.items()]
-    if not any(found.values()):
+    if not skills and not any(found.values()):
         raise EvoError(clip(" ".join(misses), _ROOM["unknown"]))
     nodes = _with_inputs(graph, [node for node in found.values() if node])
+    question = question if nodes else ""  # A skill alone brings no examples.
     describe = Describer(
         graph, question, int(served.setting("resolve.values")), bool(served.setting("resolve.evidence"))
     )
@@ -52,6 +64,7 @@ def resolution(served: Served, ids: Sequence[str], question: str) -> Reply:
     fitting = conventions(graph, in_play, [node.id for node in nodes if node.id in graph.terms])
     parts = {
         "unknown": [[Line(miss)] for miss in misses],
+        "skills": [[Line(text)] for text in skills],
         "nodes": blocks,
         "joins": joins,
         "rules": list(surrounding_rules(describe, in_play, described)),
@@ -68,6 +81,8 @@ def resolution(served: Served, ids: Sequence[str], question: str) -> Reply:
     is_cut = kept != parts or any(line.tells_of_a_cut for line in lines)
     data = _data(graph, lines, listed)
     data["unknown"] = [{"id": id, "nearest": near} for id, near in unknown.items()]
+    if skills:
+        data["skills"] = [_skill_json(skills[block[0].text]) for block in kept["skills"]]
     return Reply("\n".join(text), data | {"truncated": is_cut}, listed=_with_joins(listed, lines))
 
 
@@ -104,8 +119,10 @@ def _lack_in_shard(served: Served, name: str, node: Node) -> str:
     return ""
 
 
-def _nearest_ids(graph: Graph, id: str) -> list[str]:
-    return graph.terms_called(id)[:3] or nearest_terms(graph, id[:200])
+def _nearest_ids(served: Served, id: str) -> list[str]:
+    graph = served.graph
+    skills = [name for name in served.tool_layer.active(Skill) if stems(name) == stems(id[:200])]
+    return graph.terms_called(id)[:3] or skills or nearest_terms(graph, id[:200])
 
 
 def _advice(near: list[str]) -> str:
@@ -223,6 +240,10 @@ def _node_json(graph: Graph, node: Node) -> dict[str, Any]:
     fields = {name: value for name, value in (encode(node) or {}).items() if name != "observed"}
     prose = {name: clip(fields[name]) for name in ("name", "definition", "statement", "question") if name in fields}
     return {"family": node.family} | fields | prose | graph.extra_fields(node)
+
+
+def _skill_json(skill: Skill) -> dict[str, str]:
+    return {"id": skill.id, "description": skill.description, "steps": skill.steps.strip()}
 
 
 def _join_json(one: Column, other: Column) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from evo.search.narrow import MAX_TABLES, Probabilities, likeliest, narrow
 from evo.search.precedent import Precedent
 from evo.search.rules_in_play import rules_in_play
 from evo.search.shards import with_shards
+from evo.search.skills import pointers, skills_for, with_pointers
 from evo.search.stored_values import Values
 from evo.search.vectors import TermVectors
 from evo.search.versions import with_versions
@@ -64,6 +65,8 @@ def browse(
 ) -> Reply:
     """`spare` is the number of characters that the caller may add to the brief."""
     index, scope = index_of(served), _scope(served, topic)
+    skills = [] if kind else skills_for(served, query)
+    spare += len(pointers(skills))
     matches, precedent, probabilities = weigh(served, query, topic)
     choice = choose(index, matches, probabilities, scope, kind, min(int(n), MAX_HITS))
     needed = needed_elements(index, precedent, probabilities)
@@ -80,7 +83,7 @@ def browse(
     reply, taken = written(KIN_LINE * len(likely))
     if taken and len(reply.text) + spare > LONGEST:
         reply, _ = written(taken)
-    return reply
+    return with_pointers(reply, skills)
 
 
 def weigh(served: Served, query: str, topic: str | None = None) -> tuple[Matches, Precedent, Probabilities]:

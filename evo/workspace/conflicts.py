@@ -10,6 +10,7 @@ from evo.ontology.nodes import LAYERS, Node
 from evo.ontology.ontology import Key
 from evo.workspace.git import Repository, Sides
 from evo.workspace.lockfile import lock_path
+from evo.workspace.owned import is_skill
 from evo.workspace.revision import YAML, FileChanges, Revision
 from evo.workspace.short_edit import NO_RENAMES
 from evo.workspace.yaml_edit import keeping_line_ends, lines_of
@@ -43,7 +44,8 @@ def resolved(revision: Revision, git: Repository) -> Revision:
         start = ours if path in ours.files else theirs
         changes[path] = start.file_with(path, own, NO_RENAMES) if own else None
     revision = revision.with_files(changes)
-    commented = {path: _with_their_comments(path, revision, base, theirs) for path in paths if changes[path]}
+    kept_yaml = [path for path in paths if changes[path] and not is_skill(path)]
+    commented = {path: _with_their_comments(path, revision, base, theirs) for path in kept_yaml}
     gone = (our_side.nodes.keys() | their_side.nodes.keys()) - nodes.keys()
     removed: dict[Key, Stamps] = {
         key: {} for key in gone if key not in ours.lock.stamps or key not in theirs.lock.stamps
@@ -52,9 +54,9 @@ def resolved(revision: Revision, git: Repository) -> Revision:
 
 
 def _is_open(path: str, revision: Revision, sides: Sides) -> bool:
-    """Whether this is YAML of the ontology as git left it: with markers, or changed by one side and deleted by one."""
+    """Whether this is a file of nodes as git left it: with markers, or changed by one side and deleted by one."""
     raw = revision.files.get(path)
-    if raw is None or not path.startswith("ontology/") or not path.lower().endswith(YAML):
+    if raw is None or not path.startswith("ontology/") or not (path.lower().endswith(YAML) or is_skill(path)):
         return False
     return has_conflict(text_of(raw, path)) or (raw in sides[1:] and None in sides[1:])
 

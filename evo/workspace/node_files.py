@@ -1,4 +1,4 @@
-"""Reading the nodes of one YAML file, and finding the lines at which they stand."""
+"""Reading the nodes of one file, and finding the lines at which they stand."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 from evo.errors import EvoError, suggest
 from evo.ontology.codec import ShapeError, decode, encode
 from evo.ontology.names import Role
-from evo.ontology.nodes import FAMILIES, LAYERS, Node
+from evo.ontology.nodes import FAMILIES, LAYERS, YAML_FAMILIES, Node
 from evo.ontology.ontology import Key
 from evo.ontology.short.expand import Item, expand, listed
+from evo.workspace.owned import is_skill
+from evo.workspace.skill_files import read_skill
 from evo.workspace.yaml_text import load_versioned, placed
 
 
@@ -46,6 +48,10 @@ class Locations(Mapping[Key, NodeLocation]):
 
 
 def read_nodes(raw: bytes, path: str, declared: Declared) -> Iterator[tuple[Node, NodeLocation]]:
+    if is_skill(path):
+        skill, lines = read_skill(raw, path)
+        yield skill, NodeLocation(path, lines["id"], lines)
+        return
     layer = path.split("/")[1]
     if layer not in LAYERS:
         raise EvoError("It is in no layer.", "Move it into ontology/content/, schema/ or tools/.", file=path)
@@ -71,7 +77,7 @@ def read_nodes(raw: bytes, path: str, declared: Declared) -> Iterator[tuple[Node
 
 
 def _listed(data: dict[str, Any], layer: str) -> Iterator[Item]:
-    families = [name for name, cls in FAMILIES.items() if cls.layer == layer]
+    families = [name for name, cls in YAML_FAMILIES.items() if cls.layer == layer]
     for name in data:
         if name not in families:
             raise ShapeError(f"the {layer} layer has no list `{name}`.", suggest(name, families), name)

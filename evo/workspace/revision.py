@@ -13,7 +13,7 @@ from evo.errors import EvoError
 from evo.ontology.authorship import Lock, Stamps, Writer
 from evo.ontology.codec import encode
 from evo.ontology.names import slug
-from evo.ontology.nodes import DECLARABLE, FAMILIES, LAYERS, Evidence, Field, Layer, Node, Term
+from evo.ontology.nodes import DECLARABLE, FAMILIES, LAYERS, Evidence, Field, Layer, Node, Skill, Term
 from evo.ontology.ontology import Key, Ontology
 from evo.ontology.patch import Edit, Patch
 from evo.ontology.short.derived import SECTIONS
@@ -22,8 +22,9 @@ from evo.workspace.config import CONFIG, Config, read_config
 from evo.workspace.lockfile import LockFiles, lock_path
 from evo.workspace.node_cache import NodeCache
 from evo.workspace.node_files import Declared, Locations, read_nodes
-from evo.workspace.owned import ATTRIBUTES
+from evo.workspace.owned import ATTRIBUTES, SKILLS, is_skill
 from evo.workspace.short_edit import Renames, rewritten
+from evo.workspace.skill_files import skill_path, with_skill
 from evo.workspace.workload import SUFFIXES, Question, read_questions, with_ids_and_splits
 from evo.workspace.yaml_edit import Changes, edit_lists, keeping_line_ends, rekeyed
 
@@ -53,9 +54,9 @@ class Revision:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A hash of the ontology's YAML files. It ignores line ends, which git may change on checkout."""
+        """A hash of the ontology's files. It ignores line ends, which git may change on checkout."""
         digest = hashlib.sha256()
-        for path in self._ontology_files():
+        for path in self.ontology_files():
             digest.update(path.encode() + b"\0" + self.files[path].replace(b"\r\n", b"\n") + b"\0")
         return digest.hexdigest()[:20]
 
@@ -132,7 +133,9 @@ class Revision:
         homes = dict(self.homes)
         for path, edits in _edits_by_file(patch, homes).items():
             raw = self.files.get(path, b"")
-            if path.startswith("ontology/content/") and (not raw or _is_short(raw)):
+            if is_skill(path):
+                changes[path] = with_skill(raw, path, edits[0].after) or None
+            elif path.startswith("ontology/content/") and (not raw or _is_short(raw)):
                 changes[path] = self._in_format_2(path, edits) or None
             else:
                 changes[path] = edit_lists(raw, _by_list(edits), path) or None
@@ -144,6 +147,8 @@ class Revision:
     def file_with(self, path: str, nodes: list[Node], renames: Renames) -> bytes:
         """A file with these nodes in place of its own. An entry that is renamed stays where it is."""
         raw, old = self.files[path], self._nodes_in(path, self._declared)
+        if is_skill(path):
+            return with_skill(raw, path, nodes[0] if nodes else None)
         if path.startswith("ontology/content/") and _is_short(raw):
             return rewritten(raw, path, self._declared, old, nodes, self._yours(old), renames)[0]
         new = {node.id: node for node in nodes}
@@ -168,7 +173,7 @@ class Revision:
     def upgraded(self) -> "Revision":
         """The same nodes, with the files that a probe wrote in format 1 written in format 2."""
         changes: FileChanges = {}
-        for path in self._ontology_files():
+        for path in self.ontology_files():
             if path.startswith("ontology/content/") and not _is_short(self.files[path]):
                 nodes = self._nodes_in(path, self._declared)
                 if nodes and self.lock.creator(nodes[0].key) == "probe":
@@ -190,8 +195,12 @@ class Revision:
     def _yours(self, nodes: list[Node]) -> set[str]:
         return {node.id for node in nodes if self.lock.creator(node.key) == "person"}
 
-    def _ontology_files(self) -> list[str]:
-        return sorted(path for path in self.files if path.startswith("ontology/") and path.lower().endswith(YAML))
+    def ontology_files(self) -> list[str]:
+        """The files that hold nodes. YAML that came with a skill is not among them."""
+        skills = [path for path in self.files if path.startswith(SKILLS) and is_skill(path)]
+        beside = tuple(f"{PurePosixPath(path).parent}/" for path in skills)
+        listed = (path for path in self.files if path.startswith("ontology/") and path.lower().endswith(YAML))
+        return sorted([*skills, *(path for path in listed if not path.startswith(beside))])
 
     @cached_property
     def _loaded(self) -> tuple[Ontology, dict[Key, str], list[EvoError]]:
@@ -199,7 +208,7 @@ class Revision:
         nodes: dict[Key, Node] = {}
         homes: dict[Key, str] = {}
         errors = []
-        paths, declared = self._ontology_files(), self._declared
+        paths, declared = self.ontology_files(), self._declared
         cache = self.cache() if self.cache and sum(len(self.files[path]) for path in paths) > CACHED_BYTES else None
         digests = {_digest(path, self.files[path], declared): path for path in paths} if cache else {}
         if cache:
@@ -236,7 +245,7 @@ class Revision:
     def _declared(self) -> Declared:
         """The built-in fields that the schema layer takes for its own."""
         nodes: list[Node] = []
-        for path in self._ontology_files():
+        for path in self.ontology_files():
             if path.startswith("ontology/schema/"):
                 with suppress(EvoError):  # It is reported with the other files' errors.
                     nodes += self._nodes_in(path, frozenset())
@@ -288,6 +297,10 @@ def _by_list(edits: list[Edit]) -> Changes:
 def _home(edit: Edit, homes: dict[Key, str]) -> str:
     """The file for a new node: the one that the edit names, else that of a node that it refers to, else a default."""
     node = edit.node
+    if isinstance(node, Skill):
+        if not is_skill(skill_path(node.id)):
+            raise EvoError(f"`{node.id}` cannot name a skill.", "Use lower-case letters, digits and hyphens.")
+        return skill_path(node.id)
     if not edit.home and not isinstance(node, Term):
         for _, target, _ in node.references():
             if ("content", target) in homes:

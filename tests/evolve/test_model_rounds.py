@@ -343,3 +343,50 @@ def test_the_evolver_sees_mined_rules_and_passages_and_its_words_outlast_mining(
     assert (
         term.definition == "The handbook's limit is higher." and node(habit).statement == "Leave out cancelled orders."
     )
+
+
+def test_a_model_adds_and_amends_skills_through_the_gate(shop, no_rules):
+    added = {"id": "find-peaks", "description": "Measure a spread.", "triggers": "peak", "steps": f"1. {CARE}\n"}
+    plan = {
+        "added": [added],
+        "harmed": [{"id": "find-peaks", "steps": "1. Guess."}],
+        "amended": [{"id": "cause-of-change", "triggers": "web"}],
+    }
+
+    def following_skills(request):
+        if "answer" not in request.tools:
+            name = next(name for name in plan if f", {name}: " not in request.prompt)
+            replies = {
+                "diagnose": {"signatures": [{"name": name, "symptom": "It is off.", "questions": ["peak-11"]}]},
+                "attribute": {"layer": "tools", "hypothesis": "This mends it."},
+                "patch": {"skills": plan[name]},
+            }
+            (tool,) = request.tools
+            return Call(tool, replies[tool])
+        question, metric = re.search(r"What is the (\w+) after order \d+\?", request.prompt).group(0, 1)
+        if not request.results:
+            return Call("browse", {"query": question})
+        if len(request.results) == 1 and (skill := re.match(r"Skill (\S+)", request.results[0])):
+            return Call("resolve", {"ids": [skill[1]]})
+        is_right = {"peak": CARE, "web": "Call `explain`"}.get(metric, "never") in request.results[-1]
+        sql = next(each["sql"] for each in QUESTIONS if each["question"] == question)
+        return Call("answer", {"text": "See.", "sql": sql if is_right else "SELECT 0"})
+
+    with ScriptedModel(following_skills) as model:
+        done = evo(shop, "evolve", "--rounds", 3, *model.flags)
+    assert [entry["verdict"] for entry in done["rounds"]] == ["accept", "reject", "accept"]
+    assert "id: cause-of-change" in advice(model, "patch")[0].prompt
+    # A question that no skill bears on is replayed for each candidate, and never asked again.
+    asked = [r for r in model.requests if "answer" in r.tools and "revenue after order 13" in r.prompt]
+    assert len(asked) == 2
+
+    write(shop, "ontology/content/mine.yaml", "terms: [{id: zebra, kind: concept, name: Zebra}]\n")
+    commit(shop)
+    with ScriptedModel(following_skills) as model:
+        evo(shop, "evolve", "--rounds", 0, *model.flags)
+    git(shop, "merge", "-q", "--ff-only", done["branch"])
+    assert CARE in run(shop, "resolve", "find-peaks").out
+    amended = Workspace(shop).at().ontology.nodes["tools", "cause-of-change"]
+    assert (amended.triggers, amended.rests_on) == ("web", ("peak-11",)) and "Call `explain`" in amended.steps
+    evo(shop, "revert", 1, "--backbone", model.name)
+    assert "find-peaks" not in git(shop, "ls-tree", "-r", done["branch"], "ontology")

@@ -12,14 +12,16 @@ if TYPE_CHECKING:
     from evo.workspace.revision import Revision
     from evo.workspace.workspace import Workspace
 
-What = Literal["status", "rules", "terms", "joins", "findings", "coverage", "signatures", "memory"]
+What = Literal["status", "rules", "terms", "joins", "findings", "coverage", "signatures", "memory", "skills"]
 
 
 def command(
     what: Annotated[
         What,
         typer.Argument(
-            metavar="WHAT", show_choices=False, help="Or rules, terms, joins, findings, coverage, signatures, memory."
+            metavar="WHAT",
+            show_choices=False,
+            help="Or rules, terms, joins, findings, coverage, signatures, memory, skills.",
         ),
     ] = "status",
     user: Annotated[str | None, typer.Option(metavar="NAME", help="Whose memory. By default, the login name.")] = None,
@@ -90,6 +92,9 @@ def _show_list(what: str, workspace: "Workspace", revision: "Revision", as_json:
     elif what == "joins":
         entries = status.joins(workspace, revision)
         headers, row = ["Source", "From", "To", "Cardinality", "Status"], _join_row
+    elif what == "skills":
+        entries = status.skills(revision)
+        headers, row = ["Name", "Status", "From", "Description"], _skill_row
     elif what == "findings":
         entries = status.findings(revision)
         headers, row = ["About", "Kind", "Finding"], _finding_row
@@ -151,6 +156,10 @@ def _show_coverage(workspace: "Workspace", revision: "Revision", as_json: bool) 
 
 def _term_row(term: dict[str, Any]) -> tuple[str, ...]:
     return term["id"], term["kind"], ", ".join((term["name"], *term["aliases"])), term["status"]
+
+
+def _skill_row(skill: dict[str, Any]) -> tuple[str, ...]:
+    return skill["id"], skill["status"], skill["file"] or "evo", skill["description"]
 
 
 def _join_row(join: dict[str, Any]) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from dataclasses import MISSING, fields, is_dataclass
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
-from evo.ontology.nodes import FAMILIES, Constraint, Field, Mapping, Term
+from evo.ontology.nodes import YAML_FAMILIES, Constraint, Field, Mapping, Term
 from evo.ontology.ontology import Ontology
 from evo.ontology.short import derived
 from evo.ontology.short.expand import JoinEntry
@@ -55,7 +55,7 @@ def write(ontology: Ontology, sources: Sources) -> tuple[str, list[str]]:
 
 def _schema(declared: list[Field]) -> Schema:
     """The schema of a file of any layer, with the fields that a workspace has `declared`."""
-    own = {name: _properties(cls) for name, cls in FAMILIES.items()}
+    own = {name: _properties(cls) for name, cls in YAML_FAMILIES.items()}
     for field in declared:
         for family in field.of:
             own[family][field.id] = _DECLARED[field.type] | {"description": field.description}
@@ -73,7 +73,7 @@ def _schema(declared: list[Field]) -> Schema:
     file |= {"quoted": _TEXTS, "quote_with": _TEXT, "sample": _TEXT, "columns": _by_name("column")}
     file |= {section: _by_name("sql_term") for section in derived.SQL_TERMS}
     file |= {section: _list({"$ref": "#/definitions/rule"}) for section in derived.RULE_LISTS}
-    file |= {name: _list(_object(own[name], _required(cls))) for name, cls in FAMILIES.items()}
+    file |= {name: _list(_object(own[name], _required(cls))) for name, cls in YAML_FAMILIES.items()}
     definitions = {"column": _object(column), "sql_term": _object(sql_term), "rule": _object(rule, ["id", "statement"])}
     heading = {"$schema": "http://json-schema.org/draft-07/schema#", "title": "A file of an evo ontology"}
     return heading | _object(file) | {"definitions": definitions}

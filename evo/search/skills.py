@@ -1,0 +1,60 @@
+"""Which skills a question calls for, and what `browse` and `resolve` say of one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from textwrap import shorten
+
+from evo.graph.served import Served
+from evo.ontology.nodes import Skill
+from evo.reply import Reply
+from evo.text.words import Word, stems, words
+
+MAX_SKILLS, MAX_SUMMARY = 2, 160
+MIN_SHARED = 2  # Words of a description.
+
+
+def skills_for(served: Served, question: str) -> list[Skill]:
+    """The skills that the question calls for, those that match most of its words first."""
+    said = words(question)
+    matched = [(_words_matched(skill, said), skill) for skill in served.tool_layer.active(Skill).values()]
+    return [skill for count, skill in sorted(matched, key=lambda pair: -pair[0]) if count][:MAX_SKILLS]
+
+
+def _words_matched(skill: Skill, said: list[Word]) -> int:
+    """How many words call for a skill: all of its name or of a trigger, or else enough of its description."""
+    asked = {word.stem for word in said}
+    phrases = [" ".join(word.written for word in words(skill.id) if not word.is_filler), *skill.triggers.split(",")]
+    counts = [len(phrase.split()) for phrase in phrases if all(_is_said(part, asked) for part in phrase.split())]
+    if not skill.triggers:
+        subject = {word.stem for word in said if word.may_be_jargon}
+        shared = subject.intersection(stems(skill.description))
+        if len(shared) >= max(MIN_SHARED, len(subject) / 2):
+            counts.append(len(shared))
+    return max(counts, default=0)
+
+
+def _is_said(choices: str, asked: set[str]) -> bool:
+    """Whether the question has one of these words, which slashes separate."""
+    spelled = ({word.stem for word in words(choice)} for choice in choices.split("/"))
+    return any(choice and choice <= asked for choice in spelled)
+
+
+def pointers(skills: Sequence[Skill]) -> str:
+    """The lines with which a brief starts."""
+    return "".join(f"Skill {skill.id} (resolve it for the steps): {_summary(skill)}\n" for skill in skills)
+
+
+def with_pointers(reply: Reply, skills: Sequence[Skill]) -> Reply:
+    if not skills:
+        return reply
+    listed = [{"id": skill.id, "description": _summary(skill)} for skill in skills]
+    return replace(reply, text=pointers(skills) + reply.text, data=reply.data | {"skills": listed})
+
+
+def _summary(skill: Skill) -> str:
+    first_sentence, stop, _ = " ".join(skill.description.split()).partition(". ")
+    return shorten(first_sentence + stop, MAX_SUMMARY, placeholder=" …")
+
+
+def in_full(skill: Skill) -> str:
+    return f"Skill {skill.id}: {' '.join(skill.description.split())}\n{skill.steps.strip()}"
