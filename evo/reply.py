@@ -29,6 +29,7 @@ class Reply:
     data: dict[str, Any] = field(default_factory=dict)
     is_error: bool = False
     private: str = ""  # The end of `text` that is for one person alone, and so is never logged.
+    images: tuple[bytes, ...] = field(default=(), compare=False, repr=False)  # Charts, as PNG.
     # What the text delivers, from which grounding is scored.
     listed: Usage = field(default=Usage(), compare=False)  # Its columns are in order, the likeliest first.
     shown_sql: tuple[ShownSql, ...] = field(default=(), compare=False)

@@ -23,7 +23,11 @@ from evo.workspace.person import Person
 ARGUMENTS_LIMIT = 250_000  # Characters of JSON.
 # A built-in tool's parameters count for a fixed size. So when one grows, a workspace that fitted the limit still does.
 _PARAMETERS_COUNTED = {"browse": 394, "resolve": 204, "run_sql": 143, "metric": 1246, "read": 111}
-_NOT_COUNTED = ("feedback", "remember")  # Only the server adds them, and it must serve whatever passed the gate.
+_NOT_COUNTED = (
+    "feedback",
+    "remember",
+    "python",
+)  # Only the server adds them, and it must serve whatever passed the gate.
 
 
 def standard_tools(served: Served) -> list[Tool]:

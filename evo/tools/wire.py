@@ -1,5 +1,6 @@
 """A tool and its reply in MCP's terms, the same for `evo serve` and for an agent under test."""
 
+import base64
 from typing import Any
 
 import mcp_types as types
@@ -17,6 +18,8 @@ def definition(name: str, description: str, parameters: dict[str, Any]) -> types
 
 def result(reply: Reply, text_only: bool = False) -> types.CallToolResult:
     content: list[Any] = [types.TextContent(type="text", text=reply.text)]
+    for image in reply.images:
+        content.append(types.ImageContent(type="image", data=base64.b64encode(image).decode(), mime_type="image/png"))
     structured = None if text_only or reply.is_error or not reply.data else reply.data
     return types.CallToolResult(content=content, structured_content=structured, is_error=reply.is_error)
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from evo.cli import options
+from evo.cli import options, output
 from evo.cli.collector import uncollected
 from evo.cli.options import Json, Rev, Topic
 
@@ -15,6 +15,7 @@ def command(
     topic: Topic = None,
     user: Annotated[str | None, typer.Option(metavar="NAME", help="Who is asking. By default, the login name.")] = None,
     profile: Annotated[Path | None, typer.Option(metavar="FILE", help="Remember each of its lines for them.")] = None,
+    python: Annotated[bool, typer.Option("--python", help="Also offer Python on results, in a sandbox.")] = False,
     text_only: Annotated[bool, typer.Option("--text-only", help="Send no structured results.")] = False,
     no_log: Annotated[bool, typer.Option("--no-log", help="Keep no log of the calls.")] = False,
     as_json: Json = False,
@@ -29,6 +30,7 @@ def command(
         from evo.search.search import prepare
         from evo.server import ReloadingToolbox, serve
         from evo.tools.feedback import feedback_tool
+        from evo.tools.python import python_tool
         from evo.tools.toolbox import Toolbox
         from evo.workspace.call_log import CallLog
         from evo.workspace.disk import scan
@@ -42,10 +44,16 @@ def command(
     if profile:
         person.seed(profile)
 
+    further = [feedback_tool(log, person.user)]
+    try:
+        further += [python_tool()] if python else []
+    except EvoError as error:
+        output.note(f"The tool `python` is not offered. {error}", "yellow")
+
     def load() -> Toolbox:
         served = Served.at(workspace, chosen, topic)
         prepare(served)
-        return Toolbox(served).for_person(person).extended(feedback_tool(log, person.user))
+        return Toolbox(served).for_person(person).extended(*further)
 
     current = ReloadingToolbox(load, lambda: () if chosen else scan(workspace.root))
 
