@@ -29,7 +29,7 @@ from evo.ontology.nodes import (
 )
 from evo.ontology.ontology import Ontology
 from evo.ontology.shards import names_of
-from evo.ontology.short.derived import COLUMN_KEYS
+from evo.ontology.short.derived import COLUMN_KEYS, SECTIONS
 from evo.ontology.skill_rules import skill_faults
 
 _TYPES: dict[str, tuple[type, ...]] = {"text": (str,), "number": (int, float), "boolean": (bool,), "list": (list,)}
@@ -43,7 +43,7 @@ _READ_ONLY_ON = {
     "valid": "history",
     "calendar": "convention",
 }
-_SHORT_KEYS = {"terms": (*COLUMN_KEYS, "sql", "key", "table"), "constraints": ("always", "shown_by")}
+_SHORT_KEYS = {"terms": (*COLUMN_KEYS, *SECTIONS, "sql", "key", "table"), "constraints": ("always", "shown_by")}
 
 
 class Problem(NamedTuple):
@@ -82,10 +82,10 @@ def _declared_fields(ontology: Ontology, nodes: Iterable[Node]) -> Iterator[Prob
         allowed = {name: field for name, field in declared.items() if node.family in field.of}
         for name, value in node.extra.items():
             if name not in allowed:
-                fix = (
-                    suggest(name, [*keys_of(type(node)), *allowed, *_SHORT_KEYS.get(node.family, ())])
-                    + " Or declare it in ontology/schema/."
-                )
+                known = [*keys_of(type(node)), *allowed, *_SHORT_KEYS.get(node.family, ())]
+                fix = f"{suggest(name, known)} Or declare it in ontology/schema/."
+                if value is None:
+                    fix = f"Between braces a comma ends a value, so put text that has one in quotes. {fix}"
                 yield Problem(node, name, f"`{node.id}` has the unknown field `{name}`.", fix)
             elif type(value) not in _TYPES[allowed[name].type]:
                 cause = f"`{name}` of `{node.id}` must be of type {allowed[name].type}."

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from evo.errors import EvoError
 from evo.ontology.authorship import Stamps
 from evo.ontology.merge import Clash, Side, merged
-from evo.ontology.nodes import LAYERS, Node
+from evo.ontology.nodes import LAYERS, Node, Term
 from evo.ontology.ontology import Key
 from evo.workspace.git import Repository, Sides
 from evo.workspace.lockfile import lock_path
@@ -18,10 +18,17 @@ from evo.workspace.yaml_text import comments_in, has_conflict, text_of
 
 # The markers, and the common ancestor's lines if git was told to show them.
 _MARKERS = re.compile(rb"^\|{7}.*\n(?:.*\n)*?(?=={7})|^(?:<{7}|={7}|>{7}).*\n?", re.MULTILINE)
+_OUTLIVED = (
+    "{}: One side removed `{}`, and the other changed or used it, so it stays. "
+    "If it was renamed, run `evo probe --renamed` for it again."
+)
 
 
-def resolved(revision: Revision, git: Repository) -> Revision:
-    """The work tree's `revision` with both sides' changes to the files in conflict, and lock files that fit it."""
+def resolved(revision: Revision, git: Repository) -> tuple[Revision, list[str]]:
+    """The work tree's `revision` with both sides' changes to the files in conflict, and lock files that fit it.
+
+    With it come notes on what a person has to look at.
+    """
     locks = [path for path in map(lock_path, LAYERS) if path in revision.files]
     both_locks: FileChanges = {path: _MARKERS.sub(b"", revision.files[path]) for path in locks}
     revision = revision.with_files(both_locks)
@@ -46,11 +53,15 @@ def resolved(revision: Revision, git: Repository) -> Revision:
     revision = revision.with_files(changes)
     kept_yaml = [path for path in paths if changes[path] and not is_skill(path)]
     commented = {path: _with_their_comments(path, revision, base, theirs) for path in kept_yaml}
-    gone = (our_side.nodes.keys() | their_side.nodes.keys()) - nodes.keys()
-    removed: dict[Key, Stamps] = {
-        key: {} for key in gone if key not in ours.lock.stamps or key not in theirs.lock.stamps
-    }
-    return revision.with_files({**commented}).with_one_lock().with_stamps(removed)
+    revision = revision.with_files({**commented}).with_one_lock()
+    stamps: dict[Key, Stamps] = {}
+    for key in our_side.nodes.keys() | their_side.nodes.keys():
+        known = [side.lock.stamps[key] for side in (ours, theirs) if key in side.lock.stamps]
+        if len(known) == 1:  # One side's probe has added it, or removed it.
+            stamps[key] = known[0] if key in nodes else {}
+    outlived = (base.homes.keys() & nodes.keys()) - (our_side.nodes.keys() & their_side.nodes.keys())
+    notes = [_OUTLIVED.format(homes[key], key[1]) for key in sorted(outlived) if isinstance(nodes[key], Term)]
+    return revision.with_stamps(stamps), notes
 
 
 def _is_open(path: str, revision: Revision, sides: Sides) -> bool:

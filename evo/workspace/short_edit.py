@@ -119,8 +119,7 @@ class _Draft:
                 above.setdefault(now[line.path], []).append(line)
         text = []
         for number, line in enumerate(self.lines):
-            margin = line[: len(line) - len(line.lstrip())]
-            text += [margin + comment.lstrip() for comment in above.get(number, ())]
+            text += [_margin(line) + comment.lstrip() for comment in above.get(number, ())]
             if not (isinstance(line, _Orphan) and line.path in now):
                 text.append(line)
         return "".join(text)
@@ -179,12 +178,17 @@ class _Draft:
             held = value if isinstance(value, dict) else [str(item.get("id")) for item in value]
             inner = self._merged(path, value, first + 1, last, dict.fromkeys(held), {})
             return self._gone(path, None, top, first, first + 1) + [line for line in inner if line.strip()]
-        margin = self._old[first][: len(self._old[first]) - len(self._old[first].lstrip())]
-        return [_Orphan.of(path, f"{margin}{self._comments[n]}\n") for n in range(top, last) if n in self._comments]
+        comments = [_margin(self._old[first]) + self._comments[n] for n in range(top, last) if n in self._comments]
+        is_code = len(path) == 4 and path[2] in ("codes", "contains")  # Its comment would seem to be the next one's.
+        note = f" (of {path[3]!r}, which is gone)" if is_code else ""
+        return [_Orphan.of(path, f"{comment}{note}\n") for comment in comments]
 
     def _top(self, line: int) -> int:
         """The first of the comments and blank lines that lead up to a line."""
-        while line and self._old[line - 1].strip() in ("", self._comments.get(line - 1)):
+        margin = _margin(self._old[line]) if line < len(self._old) else ""
+        while line and (above := self._old[line - 1]).strip() in ("", self._comments.get(line - 1)):
+            if above.strip() and len(_margin(above)) > len(margin):  # It closes the entry before.
+                break
             line -= 1
         return line
 
@@ -199,6 +203,10 @@ class _Orphan(str):
         orphan = cls(line)
         orphan.path = path
         return orphan
+
+
+def _margin(line: str) -> str:
+    return line[: len(line) - len(line.lstrip(" "))]
 
 
 def _has_entries(path: Path, value: Any) -> bool:

@@ -10,7 +10,7 @@ from promised import stored_workspace
 from support import commit, database, evo, git, probed
 
 from evo.errors import EvoError
-from evo.ontology.nodes import Constraint, Evidence, Mapping, Relation, Term
+from evo.ontology.nodes import Constraint, Evidence, Expect, Mapping, Relation, Term
 from evo.ontology.ontology import Ontology
 from evo.ontology.patch import Patch
 from evo.workspace.revision import Revision
@@ -78,6 +78,37 @@ def test_a_table_file_stands_for_the_long_nodes():
     assert (get("not_void").kind, get("not_void").applies_to) == ("required_filter", ("shop.orders",))
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("always:", "filter:"),
+        ("joins: buyers.id", "joins: shop.buyers.id"),
+        ("    time: placed\n", "    time: placed\n    table: orders\n"),
+    ],
+)
+def test_another_spelling_means_the_same(old, new):
+    assert revision(ORDERS.replace(old, new)).ontology == revision().ontology
+
+
+def test_a_filter_is_the_tables_whatever_its_id_and_braces_make_a_formula():
+    text = ORDERS.replace("id: not_void", "id: 'shop.orders.status:live'").replace(
+        "rules:", "  half: '{sales} / 2'\nrules:"
+    )
+    get = revision(text).ontology.get
+    assert (get("shop.orders.status:live").applies_to, get("half").formula) == (("shop.orders",), "{sales} / 2")
+
+
+def test_a_comment_stays_with_what_it_closes_or_says_that_it_is_gone():
+    codes = "  status:\n    codes:\n      paid: 2  # Cash.\n      void: 1\n    # Checked.\n"
+    start = revision(ORDERS.replace("  status: {type: TEXT, codes: [paid, refunded, void]}  # Three so far.\n", codes))
+    evidence = replace(
+        start.ontology.get("shop.orders.status:codes"), expect=Expect(codes=("void",)), observed={"void": 1}
+    )
+    gone = [node for node in start.ontology if node.id.startswith("shop.orders.amount")]
+    text = start.patched(Patch.join([Patch.put(start.ontology, [evidence]), Patch.remove(gone)]), "probe").files[PATH]
+    assert b"      # Cash. (of 'paid', which is gone)\n      void: 1\n    # Checked.\n" in text
+
+
 def changed(node, rng):
     name = {Term: "definition", Mapping: "type", Constraint: "statement", Relation: "statement", Evidence: "query"}
     return replace(node, **rng.choice([{name[type(node)]: rng.choice(TEXTS)}, {"status": "draft"}]))
@@ -134,6 +165,10 @@ def test_any_text_gives_nodes_or_an_error_with_its_place(seed):
         ("    sql: SUM(amount) / 100.0\n", "", 18, "no `sql`"),
         ("table: shop.orders", "table: orders", 3, "SOURCE.TABLE"),
         ("kind: measure", "kind: mesure", 13, "measure"),
+        ("metrics:", "metric:", 16, "metrics"),
+        ("Void orders are no sales.", "Void, so no sales.", 22, "in quotes"),
+        ("    time: placed", "    filter: amount > 0", 20, "applies_to: [sales]"),
+        ("[paid, refunded, void]", "{P: paid}", 10, "`definition`"),
     ],
 )
 def test_a_slip_is_named_at_its_line(old, new, line, said):

@@ -95,6 +95,19 @@ def test_a_table_that_one_probe_found_gone_is_removed_but_for_what_a_person_wrot
     assert not Workspace(folder).at().was_deleted("db.orders.amount")
 
 
+def test_an_edit_to_what_the_other_side_renamed_is_told_of_and_can_be_carried(folder):
+    git(folder, "checkout", "-qb", "theirs")
+    change(folder, "", ("  amount: {", "  amount: {aliases: [takings], "))
+    git(folder, "checkout", "-q", "-")
+    database(folder.parent / "db.sqlite", "ALTER TABLE orders RENAME amount TO total")
+    evo(folder, "probe", "--renamed", "orders.amount=total", "--commit")
+    with pytest.raises(subprocess.CalledProcessError):
+        git(folder, "merge", "theirs")
+    assert "One side removed `db.orders.amount`" in run(folder, "probe", "--merge").err
+    evo(folder, "probe", "--renamed", "orders.amount=total")
+    assert (folder / ORDERS).read_text().endswith("  total: {type: INTEGER, kind: measure, aliases: [takings]}\n")
+
+
 def test_reset_writes_afresh_what_was_edited_rejected_or_deleted(folder):
     original = (folder / ORDERS).read_text()
     edited = ("  status: {", "  status: {name: Mine, definition: Mine., status: rejected, ")
@@ -104,6 +117,12 @@ def test_reset_writes_afresh_what_was_edited_rejected_or_deleted(folder):
     evo(folder, "probe", "--reset", "db.orders")
     assert (folder / ORDERS).read_text() == original
     assert "db.orders" in run(folder, "probe", "--reset", "db.order").err
+
+
+def test_reset_says_what_no_probe_wrote(folder):
+    change(folder, "", ("  amount: {", "  amount: {unit: euros, "))
+    assert "`db.orders.amount:unit`" in evo(folder, "probe", "--reset", "db.orders.amount")["warnings"][0]
+    assert "No probe wrote" in run(folder, "probe", "--reset", "db.orders.amount:unit").err
 
 
 def test_generated_files_are_marked_for_github(folder):

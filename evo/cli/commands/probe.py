@@ -35,7 +35,7 @@ def command(
     ] = None,
     reset: Annotated[
         list[str] | None,
-        typer.Option(metavar="ID", help="Write this node and its parts afresh, over your edits or your deletion."),
+        typer.Option(metavar="ID", help="Write a probe's node and its parts afresh, over your edits or deletion."),
     ] = None,
     merge: Annotated[
         bool, typer.Option("--merge", help="First resolve git's conflicts in the ontology, and then stage it.")
@@ -86,7 +86,7 @@ def command(
         models.backbone(model)  # Raises for a wrong name now, and not after a long probe.
         with output.progress() as report:
             with uncollected():
-                start = handed_back(scoped(workspace, old), reset or ())
+                start, not_reset = handed_back(scoped(workspace, old), reset or ())
                 carried = carry(start, workspace.sources(start.config), renamed or ())
                 last = None if only else LastProbe() if full or reset else LastProbe.read(workspace, carried.revision)
             probed = probe(workspace, carried.revision, only=only or (), last=last, report=report)
@@ -107,7 +107,7 @@ def command(
             served = Served(workspace, probed.revision, probed.revision.config)
             with uncollected():
                 index_of(served)
-        warnings = [*carried.warnings(probed.revision), *probed.warnings, *workspace.spending.refusals()]
+        warnings = [*not_reset, *carried.warnings(probed.revision), *probed.warnings, *workspace.spending.refusals()]
         if commit:
             warnings += _untracked_sources(workspace, probed.revision.config)
         probed = replace(probed, warnings=warnings)
@@ -171,7 +171,10 @@ def _resolve_conflicts(workspace: "Workspace") -> list[str]:
     from evo.workspace.conflicts import resolved
 
     conflicted = workspace.at()
-    workspace.write(conflicted, resolved(conflicted, workspace.git))
+    merged, notes = resolved(conflicted, workspace.git)
+    workspace.write(conflicted, merged)
+    for note in notes:
+        output.note(note, "yellow")
     return list(workspace.git.unmerged())
 
 

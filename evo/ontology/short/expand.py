@@ -1,5 +1,6 @@
 """From the short spelling to the long one. Each function gives the nodes that one kind of entry stands for."""
 
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
@@ -14,6 +15,7 @@ from evo.ontology.short.derived import Data, Queries
 T = TypeVar("T")
 Path = tuple[str | int, ...]  # The keys and positions that lead to an entry.
 LISTS = tuple(name for name, family in FAMILIES.items() if family.layer == "content")
+_FORMULA = re.compile(r"""[^'"]*\{[^{}'"]+\}[^'"]*""")
 
 
 class Item(NamedTuple):
@@ -96,6 +98,14 @@ def table_of(entry: Data) -> Table | None:
     return Table(parts[0], *reversed(parts[1:]))
 
 
+def _table_in(document: Data, entry: Data) -> Table | None:
+    """An entry's table. A bare name is a neighbour of the file's."""
+    own, name = table_of(document), _read(str, entry, "table")
+    if own and name and "." not in name and "source" not in entry and "schema" not in entry:
+        return own._replace(name=name)
+    return table_of(entry) or own
+
+
 def queries_of(document: Data, table: Table) -> Queries:
     quoted = frozenset(_read(tuple[str, ...], document, "quoted") or ())
     return Queries(table, quoted, _read(str, document, "quote_with") or '"', _read(str, document, "sample") or "")
@@ -149,6 +159,8 @@ def column_nodes(queries: Queries, name: str, entry: Any) -> Iterator[tuple[str,
 
 def join_nodes(queries: Queries, name: str, join: JoinEntry) -> Iterator[tuple[str, Data]]:
     table, (*parts, column) = queries.table, join.to.split(".")
+    if len(parts) == len(table.parts) + 1 and parts[0] == table.source:
+        parts = parts[1:]
     if not 1 <= len(parts) <= 3 or not all((*parts, column)):
         raise ShapeError(f"`{join.to}` names no column.", "Write TABLE.COLUMN, or SCHEMA.TABLE.COLUMN.")
     target = table._replace(**dict(zip(("name", "schema", "catalog"), reversed(parts))))
@@ -171,10 +183,13 @@ def join_nodes(queries: Queries, name: str, join: JoinEntry) -> Iterator[tuple[s
 def sql_term_nodes(
     document: Data, kind: str, id: str, entry: Any, written_out: Collection[Any] = ()
 ) -> Iterator[tuple[str, Data]]:
-    entry = _fields(entry, "sql")
+    entry = _fields(entry, "formula" if isinstance(entry, str) and _FORMULA.fullmatch(entry) else "sql")
+    if "filter" in entry:
+        fix = f"Add a rule with `always: CONDITION` and `applies_to: [{id}]`."
+        raise ShapeError("a filter is a rule of its own.", fix, "filter")
     term = _term(id, kind, id.rpartition(":")[2].rpartition(".")[2], entry, derived.SQL_TERM_KEYS)
     yield "terms", term | _mined(kind, entry)
-    sql, table = _read(str, entry, "sql"), table_of(entry) or table_of(document)
+    sql, table = _read(str, entry, "sql"), _table_in(document, entry)
     if not sql:
         if not entry.get("formula"):
             raise ShapeError("it has no `sql`.", "Add it, or a `formula` of other metrics.")
@@ -194,8 +209,8 @@ def rule_nodes(queries: Queries | None, kind: str, entry: Any, has_columns: bool
     if not id:
         raise ShapeError("the field `id` is missing.", "Add it.")
     rule: Data = {"id": id, "kind": kind, **_given(applies_to=derived.subject_of(id, table))}
-    if always := _read(str, entry, "always"):
-        rule |= {"kind": "required_filter", "filter": always}
+    if always := _read(str, entry, "always") or (None if "kind" in entry else _read(str, entry, "filter")):
+        rule |= {"kind": "required_filter", "filter": always, **_given(applies_to=table and [table.id])}
     if select := _read(str, entry, "select"):
         if not queries:
             raise ShapeError("the file does not say which table this selects from.", "Add its `table`.", "select")
@@ -214,6 +229,9 @@ def _codes(queries: Queries, id: str, name: str, entry: Data) -> Data:
     key = "codes" if "codes" in entry else "contains"
     values, observed = entry[key], entry.get("seen")
     if isinstance(values, dict):
+        if any(isinstance(count, str) for count in values.values()):
+            fix = "List them as [a, b], and say what each means in the column's `definition`."
+            raise ShapeError("what follows a code is the number of its rows.", fix, key)
         counts = {code: _read(int, values, code, key) for code in values}
         counted = {code: count for code, count in counts.items() if count is not None}
         values, observed = list(values), dict(sorted(counted.items(), key=lambda item: (-item[1], item[0])))

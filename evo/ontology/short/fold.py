@@ -189,7 +189,7 @@ class _Folder:
         try:
             *_, (_, usual) = expand.rule_nodes(queries, kind, entry | {"kind": rule.kind}, has_columns)
             own = _differences(rule, usual)
-            if rule.kind not in (kind, "required_filter"):
+            if rule.kind != "required_filter" and (rule.kind != kind or rule.filter):
                 own = {"kind": rule.kind} | own
             entry = {key: entry.pop(key) for key in ("id", "always") if key in entry} | own | entry
             nodes = [fields for _, fields in expand.rule_nodes(queries, kind, entry, has_columns)]
