@@ -15,6 +15,7 @@ from evo.probe.outline import outline
 from evo.reply import Reply
 from evo.text.words import stems
 from evo.tools import run_sql
+from evo.tools.manifest import manifest
 from evo.tools.tool import Tool, parameters
 from evo.tools.toolbox import Toolbox
 from evo.workspace.config import CONFIG
@@ -44,8 +45,15 @@ LIST_TABLES = Tool(
 )
 
 
-def with_ontology(served: Served, question: Question) -> Toolbox:
-    return Toolbox(served).extended(LIST_TABLES)
+def ontology_tools(advice: str) -> Equip:
+    def equip(served: Served, question: Question) -> Toolbox:
+        return Toolbox(served, instructions=f"{manifest(served)}\n{advice}".strip()).extended(LIST_TABLES)
+
+    return equip
+
+
+def with_tools(equip: Equip, tools: Sequence[Tool]) -> Equip:
+    return lambda served, question: equip(served, question).extended(*tools)
 
 
 def raw_tools(pasted: Callable[[Question], str] = lambda question: "") -> Equip:

@@ -26,6 +26,7 @@ class Benchmark:
     extras: Callable[[Evaluator, Sequence[Outcome]], dict[str, float]] = lambda evaluator, outcomes: {}
     read_predictions: Callable[[Path], dict[str, Trajectory]]  # By question id.
     write_predictions: Callable[[Sequence[Outcome]], str] | None = None
+    advice: str = ""  # Follows the manifest, in the arms that have one.
     published: bool = True  # A published benchmark keeps a question that cannot be scored, as a 0.
     untrusted: Sequence[str] = ()  # What the user's own evo.yaml names, and they have not chosen.
 

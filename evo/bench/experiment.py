@@ -24,6 +24,7 @@ from evo.evolve.loop import Evolution
 from evo.ontology.nodes import Layer, Term
 from evo.ontology.patch import Patch
 from evo.sources.memo import QueryMemo
+from evo.tools.python import python_tool
 from evo.workspace.git import Repository
 from evo.workspace.ledger import Record
 from evo.workspace.revision import Revision
@@ -44,6 +45,7 @@ class BenchPlan:
     seed: int = 0
     limit: int | None = None
     candidates: int = 1  # For each scored answer, in every arm. Evolving takes one, as `evo evolve` does.
+    python: bool = False  # Every arm has the tool `python`.
 
     def label(self, backbone: str) -> str:
         """The name of the branch that a backbone evolves on. Each variant has its own, so that each can resume."""
@@ -52,6 +54,8 @@ class BenchPlan:
             parts.append(self.layer)
         if self.oracle:
             parts.append("oracle")
+        if self.python:
+            parts.append("python")
         return " ".join(parts)
 
 
@@ -95,6 +99,10 @@ class Experiment:
     report: Callable[[str], None]
     progress: Progress
 
+    def __post_init__(self) -> None:
+        self._further_tools = [python_tool()] if self.plan.python else []
+        self._with_ontology = arms.ontology_tools(self.benchmark.advice)
+
     def run(self) -> dict[str, Results]:
         plan, builder = self.plan, self.plan.model or OFFLINE
         if self.benchmark.scorer and OFFLINE in plan.backbones:
@@ -119,7 +127,7 @@ class Experiment:
             for owner, user in permutations(plan.backbones, 2):
                 self.report(f"Fold {number}, {user} with the ontology of {owner}")
                 served = arms.masked(evolved[owner], plan.mask)
-                results[user].borrowed[owner] += self._score(evaluators[user], served, fold, arms.with_ontology)
+                results[user].borrowed[owner] += self._score(evaluators[user], served, fold, self._with_ontology)
         return results
 
     def score_predictions(self, path: Path) -> tuple[str, list[Outcome], dict[str, float]]:
@@ -148,7 +156,8 @@ class Experiment:
     def _evaluator(self, models: Models, backbone: str) -> Evaluator:
         usual = Evaluator.of(models, backbone)
         scorer = self.benchmark.scorer(models, backbone) if self.benchmark.scorer else usual.scorer
-        return replace(usual, scorer=ForgivingScorer(scorer), progress=self.progress, equip=arms.with_ontology)
+        equip = arms.with_tools(self._with_ontology, self._further_tools)
+        return replace(usual, scorer=ForgivingScorer(scorer), progress=self.progress, equip=equip)
 
     def _arms(self, backbone: str) -> list[str]:
         possible = arms.OFFLINE_ARMS if backbone == OFFLINE else arms.ARMS
@@ -173,7 +182,7 @@ class Experiment:
     def _score_arm(self, arm: str, evaluator: Evaluator, fold: Fold, revision: Revision, results: Results) -> None:
         revision = arms.masked(revision, self.plan.mask)
         if arm in arms.OFFLINE_ARMS:
-            outcomes = self._score(evaluator, revision, fold, arms.with_ontology)
+            outcomes = self._score(evaluator, revision, fold, self._with_ontology)
         else:
             pasted = {
                 "static": arms.whole_ontology(evaluator.served(revision)),
@@ -188,6 +197,7 @@ class Experiment:
 
     def _score(self, evaluator: Evaluator, revision: Revision, fold: Fold, equip: arms.Equip) -> list[Outcome]:
         backbone = evaluator.models.backbone(evaluator.backbone.name, self.plan.candidates)
+        equip = arms.with_tools(equip, self._further_tools)
         return replace(evaluator, backbone=backbone, equip=equip).run(revision, self._scored(evaluator, fold.held_out))
 
     def _scored(self, evaluator: Evaluator, questions: list[Question]) -> list[Question]:

@@ -49,6 +49,7 @@ def insightbench(folder: Path, scratch: Path) -> Benchmark:
         group=lambda question: question.source,
         scorer=_scorer,
         extras=_both_scores,
+        advice=render("bench_skills"),  # A goal is too broad to call for a skill by itself.
         read_predictions=_read_predictions,
     )
 

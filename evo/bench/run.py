@@ -35,6 +35,8 @@ class Bench:
 
     def run(self, predictions: Path | None, report: Callable[[str], None], progress: Progress) -> dict[str, Any]:
         self._check_candidates(predictions)
+        if self.plan.python and (predictions or self.name == "cq4oe" or set(self.plan.backbones) == {OFFLINE}):
+            raise EvoError("No model answers a question in this run, so none can use Python.", "Leave out --python.")
         if self.name == "cq4oe":
             data = cq4oe.score(self.folder, self._predictor(predictions), self.plan.limit)
         else:

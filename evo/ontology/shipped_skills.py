@@ -6,8 +6,8 @@ _CAUSE = Skill(
     id="cause-of-change",
     description="Find where a metric's change between two periods came from. Use it when asked why a number moved.",
     triggers="why change/drop/fall/fell/dip/decline/decrease/shrink/shrank/rise/rose/grow/grew/increase/jump/spike, "
-    "why down/up/lower/higher/move, drove/driver/explain/behind/cause/reason change/drop/fall/dip/decline/decrease/rise/"
-    "growth/increase/jump/spike, root cause, what happened to",
+    "why down/up/lower/higher/move, drove/driver/explain/behind/cause/reason change/drop/fall/dip/decline/decrease/"
+    "rise/growth/increase/jump/spike, root cause, what happened to",
     steps="""\
 1. Take the metric from `browse`, and fix the two periods. If only one is named, compare it with the one before, and \
 say so.

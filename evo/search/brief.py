@@ -1,6 +1,6 @@
 """The reply of `browse`: a brief from which SQL can be written. Its data lists just what its text holds."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -140,15 +140,16 @@ def brief(
     rules: Sequence[int],
     cover: Cover,
     spare: int,
+    known: Collection[str] = (),
 ) -> Reply:
     """Write the brief. The schema comes first, then rules, verified queries and more of the schema, as there is room.
 
-    `spare` characters are left free, up to OWN_NOTES.
+    `spare` characters are left free, up to OWN_NOTES. The `known` stems are not called unknown.
     """
     listing = Listing(index, probabilities, choice)
     if not (choice.hits or choice.columns or choice.tables):
         return Reply(NOTHING, _data(_Brief(index, listing, []), Usage(), matches, probabilities))
-    draft = _Brief(index, listing, _unknown_words(index, matches))
+    draft = _Brief(index, listing, _unknown_words(index, matches, known))
     for shorter, in_full in _shorter(choice):
         listing.choice, draft.in_full = shorter, in_full
         if draft.size() <= SCHEMA_END:
@@ -237,14 +238,15 @@ def _section(heading: str, items: list[str]) -> Iterator[str]:
         yield from (f"- {item}" for item in items)
 
 
-def _unknown_words(index: Index, matches: Matches) -> list[str]:
+def _unknown_words(index: Index, matches: Matches, known: Collection[str]) -> list[str]:
     """The words of the question that are in no name, definition, stored value, document or past question."""
     valued = {word.stem for m in matches.mentions for word in matches.said[m.start : m.end]}
     guessed = {matches.asked[word].stem for found in (matches.labels, matches.sources) for word in found.word.tolist()}
+    found = {*valued, *guessed, *known}
     unknown = [
         word.written[:40]
         for word, place in zip(matches.asked, matches.exact.tolist())
-        if place == NONE and word.may_be_jargon and len(word.folded) > 2 and word.stem not in valued | guessed
+        if place == NONE and word.may_be_jargon and len(word.folded) > 2 and word.stem not in found
     ]
     return unknown[:MAX_UNKNOWN]
 

@@ -17,7 +17,7 @@ from evo.search.narrow import MAX_TABLES, Probabilities, likeliest, narrow
 from evo.search.precedent import Precedent
 from evo.search.rules_in_play import rules_in_play
 from evo.search.shards import with_shards
-from evo.search.skills import pointers, skills_for, with_pointers
+from evo.search.skills import calling_words, pointers, skills_for, with_pointers
 from evo.search.stored_values import Values
 from evo.search.vectors import TermVectors
 from evo.search.versions import with_versions
@@ -75,7 +75,7 @@ def browse(
     def written(kin: int) -> tuple[Reply, int]:
         """The reply with room for `kin` characters about shards and versions, and how many those take."""
         cover = Cover(index, precedent, probabilities, needed)
-        plain = brief(index, matches, probabilities, choice, rules, cover, spare + kin)
+        plain = brief(index, matches, probabilities, choice, rules, cover, spare + kin, calling_words(skills))
         whole = with_shards(served, query, with_versions(served, plain))
         return whole, len(whole.text) - len(plain.text)
 

@@ -39,6 +39,11 @@ def _is_said(choices: str, asked: set[str]) -> bool:
     return any(choice and choice <= asked for choice in spelled)
 
 
+def calling_words(skills: Sequence[Skill]) -> set[str]:
+    """The stems in these skills' names and triggers. A brief must not say that nothing is known of them."""
+    return {stem for skill in skills for stem in stems(f"{skill.id} {skill.triggers}")}
+
+
 def pointers(skills: Sequence[Skill]) -> str:
     """The lines with which a brief starts."""
     return "".join(f"Skill {skill.id} (resolve it for the steps): {_summary(skill)}\n" for skill in skills)

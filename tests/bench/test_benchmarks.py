@@ -1,4 +1,5 @@
 import json
+import re
 
 import benching
 import pytest
@@ -49,6 +50,32 @@ def test_insightbench_scores_by_rouge_or_by_a_judge(tmp_path):
     assert (judged["insight"], judged["summary"]) == pytest.approx((0.7, 0.7))
     folds = [json.loads(path.read_text()) for path in tmp_path.glob(".evo/bench/*/fold-*/workloads/fold.json")]
     assert {len({question["source"] for question in fold}) for fold in folds} == {1}
+
+
+@pytest.mark.parametrize("flags", [(), pytest.param(("--python",), marks=pytest.mark.services)])
+def test_insightbench_gives_skills_results_and_python(tmp_path, flags):
+    def analysing(request):
+        source = re.search(r"data_\w+", request.text)[0]
+        calls = [
+            Call("browse", {"query": "Why did hours rise?"}),
+            Call("resolve", {"ids": ["cause-of-change"]}),
+            Call("run_sql", {"sql": "SELECT * FROM records", "source": source}),
+            Call("run_sql", {"sql": "SELECT MAX_BY(category, hours) AS slowest FROM r1", "source": "results"}),
+        ]
+        if "python" in request.tools:
+            calls.append(Call("python", {"code": "print(results['r2'].slowest[0])"}))
+        if len(request.results) < len(calls):
+            return calls[len(request.results)]
+        return Call("answer", {"text": f"{re.search('hardware|network', request.results[-1])[0]} takes longest"})
+
+    benching.insightbench(tmp_path)
+    with ScriptedModel(playing(analysing)) as model:
+        arms = bench(tmp_path, "insightbench", *model.flags, *flags, "--arm", "initial", "--limit", 3)["arms"]
+    last = model.requests[-1]
+    assert arms["initial"]["insight"] == 0.5 and "If it names a skill" in last.system
+    assert ("python" in last.tools) == bool(flags)
+    assert last.results[0].startswith("Skill cause-of-change") and "Call `explain`" in last.results[1]
+    assert "--python" in bench(tmp_path, "insightbench", "--python", code=2)["error"]
 
 
 def test_ddr_evolves_from_a_judged_score_and_hides_its_checklist(tmp_path):

@@ -95,6 +95,10 @@ def test_browse_points_at_a_skill_only_when_the_question_calls_for_it(original, 
     assert run(original, "browse", question).out.count("Skill ") == len(skills)
 
 
+def test_the_words_that_call_a_skill_are_not_unknown(original):
+    assert evo(original, "browse", "Cohort retention of zorbs, by amount")["unknown_words"] == ["zorbs"]
+
+
 def test_resolve_gives_the_steps_and_no_prompt_holds_them(original):
     done = run(original, "resolve", "month-close", "db.orders.amount")
     assert "1. Add up `sales`." in done.out and "db.orders.amount" in done.out
@@ -237,6 +241,14 @@ def test_a_merge_keeps_both_sides_fields_and_a_person_outranks_a_round(folder):
     evo(folder, "probe", "--merge")
     assert file.read_text() == "---\nname: big-orders\ndescription: Find the largest.\n---\n\n# Steps\n1. Order.\n"
     assert not git(folder, "ls-files", "--unmerged")
+
+
+def test_a_skill_travels_in_an_export(folder, tmp_path):
+    text = (folder / CLOSE).read_text()
+    evo(folder, "export", "ossie", "--output", tmp_path / "model.json")
+    (folder / CLOSE).unlink()
+    evo(folder, "import", "ossie", tmp_path / "model.json")
+    assert (folder / CLOSE).read_text() == text
 
 
 def test_setup_installs_updates_and_removes_only_its_own_copies(folder):

@@ -34,6 +34,7 @@ def command(
     ] = None,
     rounds: Annotated[int, typer.Option(min=0, metavar="N", help="The most rounds in each fold.")] = 10,
     oracle: Annotated[bool, typer.Option("--oracle", help="Show the agent each question's hint.")] = False,
+    python: Annotated[bool, typer.Option("--python", help="Give every arm Python, in a sandbox.")] = False,
     without: Annotated[list[Step] | None, _ablation("STEP", "gate, attribution, diagnosis or typed-patches.")] = None,
     layer: Annotated[
         Literal["content", "schema", "tools"] | None, _ablation("NAME", "Evolve only content, schema or tools.")
@@ -65,6 +66,7 @@ def command(
         layer=layer,
         mask=mask,
         oracle=oracle,
+        python=python,
         seed=seed,
         limit=limit,
         candidates=candidates,
