@@ -57,14 +57,14 @@ def from_files(folder: Path) -> Predictor:
 
 
 def from_rules(domain: str, questions: list[Row]) -> list[Row]:
+    return [row._replace(terms=terms_by_rules(row.question)) for row in questions]
+
+
+def terms_by_rules(question: str) -> Terms:
     """Predict terms with no model, from the probe's candidate words. One that stands as a verb is a property."""
-
-    def terms(question: str) -> Terms:
-        before = {word: earlier for earlier, word in pairwise(re.findall(r"\w+", question.lower()))}
-        verbs = {word for word, earlier in before.items() if _LEADS_A_VERB.fullmatch(earlier) or word.endswith("ed")}
-        return {("property" if word in verbs else "class", word) for word in candidate_words(question).values()}
-
-    return [row._replace(terms=terms(row.question)) for row in questions]
+    before = {word: earlier for earlier, word in pairwise(re.findall(r"\w+", question.lower()))}
+    verbs = {word for word, earlier in before.items() if _LEADS_A_VERB.fullmatch(earlier) or word.endswith("ed")}
+    return {("property" if word in verbs else "class", word) for word in candidate_words(question).values()}
 
 
 def from_model(adviser: Adviser) -> Predictor:

@@ -103,13 +103,29 @@ def tables(data: dict[str, Any]) -> Iterator[ResultTable]:
         shares = [(" and ".join(pair["backbones"]), pair["share"]) for pair in data["overlap"]]
         rows = [(pair, "no term changed" if share is None else f"{share:.0%}") for pair, share in shares]
         yield ResultTable("Overlap of the terms that rounds added or changed", ("Backbones", "Shared"), rows)
-    if domains := data.get("domains"):
+    if data.get("task") == "onto":
+        yield from _cq2onto_tables(data)
+    elif domains := data.get("domains"):
         keys = ("f1", "any", "mean", "full")
         rows = [(name, *(f"{row[key]:.4f}" for key in keys)) for name, row in (domains | {"all": data}).items()]
         yield ResultTable("CQ2Term", ("Domain", "F1", "Any coverage", "Mean", "Full"), rows)
     elif "score" in data:
         rows = [(key, f"{value:.4f}") for key, value in data.items() if isinstance(value, float)]
         yield ResultTable(f"Predictions: {data['kind']} on {data['questions']:,} questions", ("Figure", "Value"), rows)
+
+
+def _cq2onto_tables(data: dict[str, Any]) -> Iterator[ResultTable]:
+    scores, shares = ("classes", "properties", "hierarchy"), ("any", "mean", "full")
+    rows: list[Sequence[str]] = []
+    questions: list[Sequence[str]] = []
+    for name, domain in data["domains"].items():
+        figures = [*(domain[key]["f1"] for key in scores), *(domain[key] for key in shares)]
+        rows.append((name, *(f"{figure:.4f}" for figure in figures), domain["alignment"]))
+        questions.append((name, ", ".join(f"{row['id']} {row['share']:.0%}" for row in domain["coverage"])))
+    rows.append(("all", *(f"{data[key]:.4f}" for key in (*scores, *shares)), ""))
+    headers = ("Domain", "Classes F1", "Properties F1", "Hierarchy F1", "Any coverage", "Mean", "Full", "Alignment")
+    yield ResultTable("CQ2Onto", headers, rows)
+    yield ResultTable("Coverage of each question", ("Domain", "Share of its axioms"), questions)
 
 
 def _arms_table(backbone: str, results: dict[str, Any]) -> ResultTable:
@@ -154,6 +170,7 @@ def as_markdown(data: dict[str, Any]) -> str:
         lines = [f"## {_escaped(table.title)}", "", _markdown_row(table.headers), "|---" * len(table.headers) + "|"]
         lines += [_markdown_row(row) for row in table.rows]
         sections.append("\n".join(lines) + "\n")
+    sections += [_escaped(note) + "\n" for note in data.get("notes", ())]
     return "\n".join(sections)
 
 

@@ -6,11 +6,13 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from evo.agents.backbone import OFFLINE, require_model_for_candidates
+from evo.agents.backbone import OFFLINE, Adviser, require_model_for_candidates
 from evo.agents.meter import Meter
 from evo.agents.models import Models
 from evo.bench import cq4oe
 from evo.bench.benchmark import Benchmark
+from evo.bench.cq2onto import score as cq2onto
+from evo.bench.cq2onto.predictions import from_builder, from_files
 from evo.bench.ddr import ddr
 from evo.bench.experiment import BenchPlan, Experiment, Results
 from evo.bench.insightbench import insightbench
@@ -32,12 +34,19 @@ class Bench:
     judge: str | None
     api_base: str | None
     meter: Meter
+    task: str | None = None  # Of cq4oe: "term", which is the default, or "onto".
 
     def run(self, predictions: Path | None, report: Callable[[str], None], progress: Progress) -> dict[str, Any]:
         self._check_candidates(predictions)
         if self.plan.python and (predictions or self.name == "cq4oe" or set(self.plan.backbones) == {OFFLINE}):
             raise EvoError("No model answers a question in this run, so none can use Python.", "Leave out --python.")
-        if self.name == "cq4oe":
+        self._check_task()
+        if self.task == "onto":
+            predict = (
+                from_files(predictions) if predictions else from_builder(self.folder, self.output, self._adviser())
+            )
+            data = cq2onto.score(self.folder, predict, report)
+        elif self.name == "cq4oe":
             data = cq4oe.score(self.folder, self._predictor(predictions), self.plan.limit)
         else:
             experiment = Experiment(
@@ -59,6 +68,12 @@ class Bench:
             )
         for backbone in self.plan.backbones:
             require_model_for_candidates(backbone, self.plan.candidates)
+
+    def _check_task(self) -> None:
+        if self.task and self.name != "cq4oe":
+            raise EvoError(f"Only cq4oe has tasks, and {self.name} has none.", "Leave out --task.")
+        if self.task == "onto" and self.plan.limit:
+            raise EvoError("A gold ontology is for all of its domain's questions.", "Leave out --limit.")
 
     def _benchmark(self) -> Benchmark:
         readers: dict[str, Callable[[Path], Benchmark]] = {
@@ -106,13 +121,17 @@ class Bench:
         } | extras
 
     def _predictor(self, predictions: Path | None) -> cq4oe.Predictor:
-        model = self.plan.model or self.plan.backbones[0]
         if predictions:
             return cq4oe.from_files(predictions)
+        adviser = self._adviser()
+        return cq4oe.from_model(adviser) if adviser else cq4oe.from_rules
+
+    def _adviser(self) -> Adviser | None:
+        model = self.plan.model or self.plan.backbones[0]
         if model == OFFLINE:
-            return cq4oe.from_rules
+            return None
         self.output.mkdir(parents=True, exist_ok=True)
-        return cq4oe.from_model(Models(Workspace(self.output), Config(), self.api_base, self.meter).adviser(model))
+        return Models(Workspace(self.output), Config(), self.api_base, self.meter).adviser(model)
 
     def _save(self, name: str, text: str) -> None:
         self.output.mkdir(parents=True, exist_ok=True)

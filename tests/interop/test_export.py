@@ -103,6 +103,23 @@ def test_owl_is_turtle_that_comes_back_onto_the_same_terms(tmp_path, rich):
     assert evo(rich, "import", "owl", write(tmp_path, "shop.ttl", turtle))["changes"] == 0
 
 
+def test_owl_has_named_relations_and_attributes_without_a_column(rich):
+    write(rich, "ontology/schema/own.yaml", "fields: [{id: name, of: [relations]}]")
+    content = """
+terms: [{id: courier, kind: concept, name: Courier}, {id: speed, kind: measure, name: Speed}]
+relations:
+  - {id: brings, type: association, from: courier, to: shop.orders, name: brings}
+  - {id: has_speed, type: composition, from: speed, to: courier}
+"""
+    write(rich, "ontology/content/couriers.yaml", content)
+    turtle = run(rich, "export", "owl").out
+    graph, ids = rdflib.Graph().parse(data=turtle), rdflib.Namespace("urn:evo:")
+    assert str(graph.value(ids.brings, rdflib.RDFS.label)) == "brings"
+    assert graph.value(ids.speed, rdflib.RDF.type) == rdflib.OWL.DatatypeProperty
+    assert graph.value(ids.speed, rdflib.RDFS.domain) == ids.courier
+    assert evo(rich, "import", "owl", write(rich, "shop.ttl", turtle))["changes"] == 0
+
+
 def test_markdown_keeps_text_as_text(rich):
     page = evo(rich, "export", "markdown")["text"]
     assert r"\<script\>x\</script\> \[a\](b)" in page and '| `unit "price" \\| <b>` |' in page

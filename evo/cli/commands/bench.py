@@ -24,6 +24,9 @@ def command(
         typer.Argument(metavar="NAME", show_choices=False, help="bird, spider, insightbench, ddr, cq4oe or workspace."),
     ],
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The benchmark, in its published layout.")] = Path(),
+    task: Annotated[
+        Literal["term", "onto"] | None, typer.Option(metavar="NAME", help="Of cq4oe: term (the default) or onto.")
+    ] = None,
     backbone: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="What answers. Repeat for transfer.")
     ] = None,
@@ -72,10 +75,10 @@ def command(
         candidates=candidates,
     )
     meter = Meter(max_cost, max_calls)
-    results_folder = (out or Workspace(Path()).cache("bench", name)).resolve()
+    results_folder = (out or Workspace(Path()).cache("bench", f"{name}-onto" if task == "onto" else name)).resolve()
     with output.progress() as show:
         view = LiveView(show, meter)
-        data = Bench(name, folder, results_folder, plan, judge, api_base, meter).run(
+        data = Bench(name, folder, results_folder, plan, judge, api_base, meter, task).run(
             predictions, view.at, view.answered
         )
     if as_json:
@@ -85,5 +88,7 @@ def command(
         output.say(table.title, "bold")
         output.table(table.headers, table.rows)
         output.say()
+    for note in data.get("notes", ()):
+        output.say(note)
     if not predictions:
         output.say(f"Written to {results_folder}. {spend(meter)}".strip())

@@ -42,6 +42,10 @@ def write(ontology: Ontology, sources: Sources) -> Export:
     add(root, SKOS.scopeNote, *(with_facts(graph, rule) for rule in graph.constraints.values() if not rule.applies_to))
     owners = {term.id: graph.table_terms.get(column.table) for column, term in graph.column_terms.items()}
     classes = {id for id, term in graph.terms.items() if term.kind in ("entity", "concept") and id not in owners}
+    for relation in graph.relations.values():  # An attribute with no column belongs to the class that it is part of.
+        is_attribute = graph.terms[relation.from_].kind in ("dimension", "measure")
+        if relation.type == "composition" and is_attribute and relation.to in classes:
+            owners.setdefault(relation.from_, graph.terms[relation.to])
     for id, term in graph.terms.items():
         node = iri(id)
         if id in classes:
@@ -75,7 +79,7 @@ def write(ontology: Ontology, sources: Sources) -> Export:
             add(iri(id), RDF.type, OWL.ObjectProperty)
             add(iri(id), RDFS.domain, start)
             add(iri(id), RDFS.range, end)
-            add(iri(id), RDFS.label, f"has {graph.terms[relation.to].name}")
+            add(iri(id), RDFS.label, relation.extra.get("name") or f"has {graph.terms[relation.to].name}")
             add(iri(id), SKOS.definition, relation.statement)
             if edge := graph.edge(relation):
                 add(iri(id), evo["join"], edge.condition(graph.dialect(edge.from_table.source)))

@@ -26,12 +26,13 @@ _FORMATS |= dict.fromkeys((".owl", ".rdf", ".rdfs", ".xml"), "xml")
 
 def read(path: Path, collector: Collector) -> None:
     require_rdflib()
-    _OwlImporter(_load(path), collector).carry()
+    _OwlImporter(load(path), collector).carry()
     if not collector.items:
         raise EvoError("It declares no class, property or concept.", "Give an OWL, RDFS or SKOS file.", file=path)
 
 
-def _load(path: Path) -> "rdflib.Graph":
+def load(path: Path) -> "rdflib.Graph":
+    """The triples of this one file. Nothing that it names is fetched."""
     import rdflib
 
     if path.suffix.lower() not in _FORMATS:
@@ -81,7 +82,7 @@ class _OwlImporter:
         for pair in self._graph.subject_objects(RDFS.subClassOf):
             classes |= {end for end in pair if isinstance(end, URIRef)}
         for node in sorted(classes - {OWL.Thing}):
-            with self._collector.item(f"class {_local_name(node)}"):
+            with self._collector.item(f"class {local_name(node)}"):
                 self._class(node)
 
     def _carry_properties(self) -> None:
@@ -95,10 +96,10 @@ class _OwlImporter:
                 links.add(node)
         attributes = self._typed(OWL.DatatypeProperty, RDF.Property) - links
         for node in sorted(attributes):
-            with self._collector.item(f"property {_local_name(node)}"):
+            with self._collector.item(f"property {local_name(node)}"):
                 self._attribute(node, self._ends(node, RDFS.domain))
         for node in sorted(links):
-            with self._collector.item(f"property {_local_name(node)}"):
+            with self._collector.item(f"property {local_name(node)}"):
                 self._link(node, self._ends(node, RDFS.domain), self._ends(node, RDFS.range))
 
     def _carry_relations(self) -> None:
@@ -116,8 +117,8 @@ class _OwlImporter:
             (SKOS.related, "association"),
         ):
             pairs = [pair for pair in self._graph.subject_objects(predicate) if roots.isdisjoint(pair)]
-            for start, end in sorted(pairs, key=lambda pair: [_local_name(node) for node in pair]):
-                with self._collector.item(f"{type} of {_local_name(start)} to {_local_name(end)}"):
+            for start, end in sorted(pairs, key=lambda pair: [local_name(node) for node in pair]):
+                with self._collector.item(f"{type} of {local_name(start)} to {local_name(end)}"):
                     if start not in self._ids or end not in self._ids:
                         raise Refusal("Only links between this file's named classes and attributes are carried.")
                     self._collector.relate(type, self._ids[start], self._ids[end])
@@ -145,7 +146,7 @@ class _OwlImporter:
 
     def _table_term(self, node: Any) -> str:
         """The id of the one table that has this class's name or label. Empty if there is none."""
-        for name in (_local_name(node), *self._names(node)):
+        for name in (local_name(node), *self._names(node)):
             tables = self._collector.lookup.tables(name, spelling=joined_singular)
             if len(tables) == 1:
                 return tables[0].id
@@ -166,7 +167,7 @@ class _OwlImporter:
                     collector.relate("composition", id, self._ids[domain])
 
     def _concept(self, node: Any) -> str:
-        return self._collector.term("concept", self._names(node)[0], id=humanize(_local_name(node)))
+        return self._collector.term("concept", self._names(node)[0], id=humanize(local_name(node)))
 
     def _column(self, node: Any, domain: Any) -> Column | None:
         """The column of the domain's table that has this property's name, with or without the table's name before it.
@@ -177,7 +178,7 @@ class _OwlImporter:
         if not table:
             return None
         prefix = joined_singular(table.name)
-        keys = [joined_singular(name) for name in (_local_name(node), *self._names(node))]
+        keys = [joined_singular(name) for name in (local_name(node), *self._names(node))]
         columns = self._collector.lookup.catalogs[table.source].columns_by_key(table, joined_singular)
         for key in (*keys, *(key.removeprefix(prefix) for key in keys), *(prefix + key for key in keys)):
             if len(columns.get(key, ())) == 1:
@@ -229,7 +230,7 @@ class _OwlImporter:
     def _names(self, node: Any) -> list[str]:
         from rdflib import RDFS, SKOS
 
-        labels = [*self._texts(node, SKOS.prefLabel, RDFS.label)] or [humanize(_local_name(node))]
+        labels = [*self._texts(node, SKOS.prefLabel, RDFS.label)] or [humanize(local_name(node))]
         return [*labels, *self._texts(node, SKOS.altLabel)]
 
     def _definition(self, node: Any) -> str:
@@ -250,7 +251,7 @@ class _OwlImporter:
                     yield text
 
 
-def _local_name(node: Any) -> str:
+def local_name(node: Any) -> str:
     from rdflib import URIRef
 
     return unquote(re.split(r"[#/:]", str(node).rstrip("#/"))[-1]) if isinstance(node, URIRef) else "a restriction"
