@@ -44,16 +44,29 @@ def run_checked(
     `terms` are known to be in play. `names` head the columns, since an engine may fold or cut an alias. `warned` holds
     the warnings that are known already.
     """
+    found = whole_result(served, source, sql)
+    own, reminders = checked(served, source, sql, found, checks, terms)
+    return rows_reply(served, replace(found, columns=tuple(names or found.columns)), [*own, *warned], reminders)
+
+
+def whole_result(served: Served, source: str, sql: str) -> Rows:
+    """If the query fails, the error comes with advice."""
     try:
-        found = served.whole_result(source, sql)
+        return served.whole_result(source, sql)
     except QueryError as error:
         raise advised(CheckedQuery(served, source, sql), error) from None
+
+
+def checked(
+    served: Served, source: str, sql: str, found: Rows, checks: Collection[str], terms: Sequence[str]
+) -> tuple[list[dict[str, str]], list[dict[str, str]]]:
+    """The warnings on a query that has run, and the conventions that it does not follow."""
     query = CheckedQuery(served, source, sql, gave_rows=bool(found.rows), heeds_drafts=True)
-    warned = [*warnings(query, checks), *warned]
+    warned = warnings(query, checks)
     holding = [*units(query.graph, query.analysis.usage), *conventions(query.graph, query.analysis.usage, terms)]
     unfollowed = [rule for rule in holding if not _is_followed(query, rule)][:MAX_CONVENTIONS]
     reminders = [{"node": rule.id, "message": rule_text(query.graph, rule)} for rule in unfollowed]
-    return rows_reply(served, replace(found, columns=tuple(names or found.columns)), warned, reminders)
+    return warned, reminders
 
 
 def rows_reply(

@@ -8,6 +8,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from evo.graph.counting import limits_on_adding, rule_facts, term_facts
+from evo.graph.equivalents import spanning_in_words
 from evo.graph.graph import Graph, RelatedTerm
 from evo.graph.layers import spare_tables
 from evo.graph.paths import Edge
@@ -151,6 +152,8 @@ class Describer:
         yield Line(text, (term, *self._cited(term)))
         if term.formula:
             yield Line(f"Formula: {term.formula}")
+        if spanning := spanning_in_words(self.graph, term.id):
+            yield Line(spanning, is_caution=True)
         if facts := term_facts(self.graph, term):
             yield Line(f"Counting: {'; '.join(facts)}")
         if members := [id for id in term.members if id in self.graph.terms]:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from evo.graph.counting import how_it_adds, limits_on_adding, path_in_words, tables_leading_to, term_facts
 from evo.graph.describe import CONSTRAINT_KINDS, clip, computed_codes, rule_words
+from evo.graph.equivalents import spanning_in_words
 from evo.graph.graph import Graph
 from evo.ontology.authorship import Lock
 from evo.ontology.names import Column, Role, Table, owner_id, part_id
@@ -218,6 +219,8 @@ class _Writer:
         if mapping and (codes := computed_codes(graph, mapping)):
             values = (literal(code, graph.dialect(mapping.source)) for code in codes)
             more += f", with the values {listed(values, MAX_CODES)}"
+        if spanning := spanning_in_words(graph, term.id):
+            more += f". {spanning.removesuffix('.')}"
         if term.definition:
             more += f". {clip(term.definition, 200)}"
         source = home.source if home else ""

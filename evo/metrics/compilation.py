@@ -40,6 +40,12 @@ class Compilation:
         other.applied, other.account = Applied(self.graph, self.request.lift), Account()
         return other
 
+    def with_request(self, request: MetricRequest) -> "Compilation":
+        """For a part of the same query, to which the request's dimensions have other names."""
+        other = copy(self)
+        other.request = request
+        return other
+
     def ask(self, query: exp.Select, most: int = 1) -> list[tuple[Any, ...]]:
         """The first rows of a question about the data. Raises `QueryError` if the source gives none."""
         sql = self.with_ctes(query.limit(most)).sql(self.dialect)

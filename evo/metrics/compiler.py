@@ -1,8 +1,8 @@
 """From a request to SQL. Metrics that differ in rows or in time are aggregated apart, and only then put together."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from sqlglot import exp
 
@@ -27,6 +27,8 @@ from evo.ontology.names import Table
 from evo.ontology.nodes import FORMULA_PART
 from evo.sql.build import all_of, laid_out
 
+T = TypeVar("T")
+
 
 class Compiled(NamedTuple):
     source: str
@@ -38,15 +40,33 @@ class Compiled(NamedTuple):
     warnings: list[dict[str, str]]
 
 
+class Wanted(NamedTuple):
+    """A request, with its metrics and its conditions on them as formulas over ids."""
+
+    request: MetricRequest  # Without those conditions.
+    asked: dict[str, str]  # By heading.
+    totals: list[tuple[Where, str]]
+    computed: list[str]  # All the formulas.
+
+
 def compile_request(served: Served, request: MetricRequest) -> Compiled:
     """It asks the source what it must know of the data, such as whether a key repeats."""
+    return along_via(served, request, _compile)
+
+
+def along_via(
+    served: Served,
+    request: MetricRequest,
+    compile: Callable[[Served, MetricRequest, Collection[str]], tuple[T, list[str]]],
+) -> T:
+    """Compiles a request so that its paths pass each name in `via`."""
     graph = served.graph
     tables = _tables_of(graph, _asked(graph, request.metrics).values())
     via = {name: _via_ids(graph, name, tables) for name in request.via}
     request = replace(request, via=[id for ids in via.values() for id in ids])
-    compiled, unused = _compile(served, request, insisted=())
+    compiled, unused = compile(served, request, ())
     if ignored := [id for ids in via.values() if ids.issubset(unused) for id in ids]:
-        compiled, unused = _compile(served, request, insisted=ignored)
+        compiled, unused = compile(served, request, ignored)
     if ignored := [name for name, ids in via.items() if ids.issubset(unused)]:
         raise EvoError(f"No join path of this request passes `{ignored[0]}`.", "Correct it, or remove it from `via`.")
     return compiled
@@ -60,15 +80,20 @@ def _via_ids(graph: Graph, name: str, tables: list[Table]) -> set[str]:
     return own or {find_term(graph, name).id}
 
 
-def _compile(served: Served, request: MetricRequest, insisted: Collection[str]) -> tuple[Compiled, list[str]]:
-    """The result, and the names in `via` that its paths do not pass."""
-    graph = served.graph
+def wanted_by(graph: Graph, request: MetricRequest) -> Wanted:
     asked = _asked(graph, request.metrics)
     tables = _tables_of(graph, asked.values())
     on_totals = {id(where): total for where in request.where if (total := _total(graph, where, asked, tables))}
     totals = [(where, on_totals[id(where)]) for where in request.where if id(where) in on_totals]
     request = replace(request, where=[where for where in request.where if id(where) not in on_totals])
     computed = list(dict.fromkeys([*asked.values(), *(formula for _, formula in totals)]))
+    return Wanted(request, asked, totals, computed)
+
+
+def _compile(served: Served, request: MetricRequest, insisted: Collection[str]) -> tuple[Compiled, list[str]]:
+    """The result, and the names in `via` that its paths do not pass."""
+    graph = served.graph
+    request, asked, totals, computed = wanted_by(graph, request)
     compilation = Compilation(served, _source(graph, computed, request), request, insisted)
     reader = FormulaReader(graph, compilation.source, filled=request.fill)
     owners = {formula: heading for heading, formula in asked.items()}
@@ -167,14 +192,23 @@ def _groups(compilation: Compilation, leaves: list[Leaf], formulas: list[str]) -
 
 
 def _parts(compilation: Compilation, leaves: list[Leaf]) -> list[Part]:
+    requests = [PartRequest(compilation, group) for group in reading_alike(leaves)]
+    refuse_mismatches(compilation.request, requests)
+    return aggregated(requests)
+
+
+def reading_alike(leaves: list[Leaf]) -> list[list[Leaf]]:
+    """The leaves, in groups that read the same rows."""
     together: dict[object, list[Leaf]] = {}
     for leaf in leaves:
         each, balance = leaf.aggregate, balance_rule(leaf.aggregate)
         rules = (*(rule.id for rule, _ in each.filters), balance.id if balance else "")
         key = each.table, rules, each.time, each.via, each.metricflow, leaf.shifts, leaf.filled
         together.setdefault(key, []).append(leaf)
-    requests = [PartRequest(compilation, group) for group in together.values()]
-    _refuse_mismatches(compilation, requests)
+    return list(together.values())
+
+
+def aggregated(requests: list[PartRequest]) -> list[Part]:
     timed = [request for request in requests if request.shifts or _is_filled(request)]
     parts = []
     for request in requests:
@@ -192,13 +226,13 @@ def _is_filled(request: PartRequest) -> bool:
     return by_time
 
 
-def _refuse_mismatches(compilation: Compilation, requests: list[PartRequest]) -> None:
-    used = {name for request in requests for name in asked_times(compilation, request.table)}
-    if unused := [name for name in compilation.request.time if name not in used]:
+def refuse_mismatches(whole: MetricRequest, requests: list[PartRequest]) -> None:
+    used = {name for request in requests for name in asked_times(request.compilation, request.table)}
+    if unused := [name for name in whole.time if name not in used]:
         raise EvoError(f"No metric of this request can be counted on `{unused[0]}`.", "Remove it from `time`.")
     weekly = ((request, group) for request in requests for group in request.groups if group.grain == "week")
     starts = {request.clock(group).calendar.week_starts for request, group in weekly}
     if len(starts) > 1:
         raise EvoError("The weeks of dbt's metrics start on Monday, and the calendar's do not.", "Ask for them apart.")
     for start in starts:
-        compilation.account.say("Time", f"weeks start on {start.capitalize()}")
+        requests[0].compilation.account.say("Time", f"weeks start on {start.capitalize()}")

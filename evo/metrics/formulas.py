@@ -78,11 +78,15 @@ class FormulaReader:
     above: tuple[Term, ...] = ()  # The innermost first.
     shifts: tuple[Shift, ...] = ()
 
+    @property
+    def dialect(self) -> str:
+        return self.graph.dialect(self.source)
+
     def read(self, formula: str, owner: str) -> Formula:
         ids = FORMULA_PART.findall(formula)
         marked = FORMULA_PART.sub(lambda match: f" {_PART}{ids.index(match[1])} ", formula)
         marked = _SHIFT_CALL.sub(lambda match: f"{_SHIFT}{match[1].upper()}(", marked)
-        tree = parse_expression(marked, self.graph.dialect(self.source), owner)
+        tree = parse_expression(marked, self.dialect, owner)
         reads_rows = own_aggregates(tree) or any(not each.name.startswith(_PART) for each in tree.find_all(exp.Column))
         if reads_rows or (tree.find(exp.Query) and not self.above):
             raise EvoError(f"The formula of `{owner}` reads rows.", "Write it over other metrics only, each as {id}.")
@@ -136,18 +140,27 @@ def formula_sql(
     has_rows: Callable[[list[Leaf]], exp.Expr | None],
 ) -> exp.Expr:
     """`has_rows` gives what is NULL in a group where none of some leaves has a row, if there can be such a group."""
+    parts = [
+        values[part] if isinstance(part, Leaf) else formula_sql(part, dialect, values, has_rows)
+        for part in formula.parts
+    ]
+    is_of_dbt = formula.term and formula.term.metricflow and formula.term.formula
+    return with_parts(formula, dialect, parts, has_rows(list(formula.leaves())) if is_of_dbt else None)
+
+
+def with_parts(formula: Formula, dialect: str, parts: list[exp.Expr], marker: exp.Expr | None = None) -> exp.Expr:
+    """A formula's SQL, given that of its parts. It is NULL where `marker` is."""
     root = exp.paren(formula.tree)
     # Engines differ on dividing integers, and on dividing by zero.
     for division in reversed(list(root.find_all(exp.Div))):
         division.set("this", exp.cast(division.this, "DOUBLE"))
         division.set("expression", exp.Nullif(this=division.expression, expression=exp.Literal.number(0)))
     for column in list(root.find_all(exp.Column)):
-        part = formula.parts[int(column.name.removeprefix(_PART))]
-        column.replace(values[part].copy() if isinstance(part, Leaf) else formula_sql(part, dialect, values, has_rows))
+        column.replace(parts[int(column.name.removeprefix(_PART))].copy())
     value = root.this if isinstance(formula.tree, exp.Column) else verbatim(f"({written(root.this, dialect)})")
     if (term := formula.term) is None:
         return value
-    if term.metricflow and term.formula and (marker := has_rows(list(formula.leaves()))):
+    if marker:
         value = exp.Case().when(is_not_null(marker), value)
     return value if term.fill_nulls is None else call("COALESCE", value, number(term.fill_nulls))
 

@@ -10,7 +10,7 @@ from evo.metrics.compilation import Compilation
 from evo.metrics.dimensions import Dimension, find_dimension, of_column, without_grain
 from evo.metrics.request import METRIC_TIME
 from evo.metrics.shard_unions import SHARD_DATE
-from evo.metrics.stored_dates import holds_dates
+from evo.metrics.stored_dates import holds_dates, holds_months
 from evo.ontology.names import Table
 from evo.sql.capabilities import capabilities_of
 from evo.sql.datatypes import type_kind
@@ -79,6 +79,8 @@ def _dates_of(compilation: Compilation, table: Table) -> list[Dimension]:
     if typed and capabilities_of(compilation.dialect).has_date_types:
         return typed
     dates = [column for column in columns if holds_dates(compilation, column)]
+    if len(dates) > 1:  # A month beside a day is most often that day's.
+        dates = [date for date in dates if not holds_months(compilation, date)] or dates
     return [shard_date(compilation, table)] if not dates and table in compilation.families else dates
 
 

@@ -1,11 +1,13 @@
 """The ORDER BY of a request."""
 
 import re
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from sqlglot import exp
 
 from evo.errors import EvoError, suggest
+from evo.graph.graph import Graph
 from evo.metrics.dimensions import Dimension
 from evo.metrics.part_request import PartRequest
 from evo.metrics.stored import kind_of, numbers_in_text
@@ -18,11 +20,7 @@ from evo.sql.write import has_nulls_last
 def order_keys(part: PartRequest, groups: list[exp.Expr], columns: list[str]) -> list[exp.Expr]:
     """`columns` holds the headings of the groups, then of the metrics. Groups break ties, so that a limit is stable."""
     compilation, request = part.compilation, part.compilation.request
-    directions: dict[int, str] = {}
-    for entry in request.order:
-        match = None if entry in columns else re.fullmatch(r"(.+?)\s+(asc|desc)", entry.strip(), re.IGNORECASE)
-        position = _position(part, match[1] if match else entry, columns)
-        directions.setdefault(position, " DESC" if match and match[2].lower() == "desc" else "")
+    directions = asked_directions(compilation.graph, request.order, columns)
     deciding = set(directions) or ({0} if request.limit else set())
     directions |= {position: "" for position in range(len(groups)) if position not in directions}
     nulls = " NULLS LAST" if has_nulls_last(compilation.dialect) else ""
@@ -35,11 +33,23 @@ def order_keys(part: PartRequest, groups: list[exp.Expr], columns: list[str]) ->
     return keys
 
 
-def _position(part: PartRequest, name: str, columns: list[str]) -> int:
-    graph = part.compilation.graph
+def asked_directions(
+    graph: Graph, order: Sequence[str], columns: list[str], other_names: Mapping[str, str] | None = None
+) -> dict[int, str]:
+    """By the place of each column in `order`, " DESC" or nothing. `other_names` leads to headings."""
+    directions: dict[int, str] = {}
+    for entry in order:
+        match = None if entry in columns else re.fullmatch(r"(.+?)\s+(asc|desc)", entry.strip(), re.IGNORECASE)
+        position = _position(graph, match[1] if match else entry, columns, other_names or {})
+        directions.setdefault(position, " DESC" if match and match[2].lower() == "desc" else "")
+    return directions
+
+
+def _position(graph: Graph, name: str, columns: list[str], other_names: Mapping[str, str]) -> int:
     if name not in columns:
-        shown = [id for id in graph.terms_called(name) if id in columns]
-        name = shown[0] if len(shown) == 1 else find_term(graph, name).id
+        called = [name] if name in other_names else graph.terms_called(name)
+        shown = {other_names.get(id, id) for id in called}.intersection(columns)
+        name = shown.pop() if len(shown) == 1 else find_term(graph, name).id
     if name not in columns:
         raise EvoError(f"The result has no column `{name}` to order by.", suggest(name, columns))
     return columns.index(name)

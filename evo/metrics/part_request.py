@@ -49,7 +49,7 @@ class PartRequest:
     def groups(self) -> list[Dimension]:
         """Each with the grain that it is cut to, if any."""
         compilation, grain = self.compilation, self.compilation.request.grain
-        groups = [self._dimension(name) for name in compilation.request.by]
+        groups = [self.dimension(name) for name in compilation.request.by]
         dated = [group for group in groups if (grain or group.grain) and holds_dates(compilation, group)]
         uncut = next((group.grain for group in groups if group.grain and group not in dated), None)
         if uncut or (grain and not dated):
@@ -61,7 +61,7 @@ class PartRequest:
     def restrictions(self) -> list[Restriction]:
         compilation, metricflow = self.compilation, self.aggregate.metricflow
         conditions = (where for where in compilation.request.where if where not in self.as_of_conditions)
-        return [Restriction(compilation, where, self._dimension(where.term), metricflow) for where in conditions]
+        return [Restriction(compilation, where, self.dimension(where.term), metricflow) for where in conditions]
 
     @cached_property
     def as_of_conditions(self) -> list[Where]:
@@ -130,7 +130,7 @@ class PartRequest:
             cause = f"It could not be tested whether `{dimension.term}` follows from `{date.term}`. {error.cause}"
             raise QueryError(cause, "Use metric_time in its place.") from None
 
-    def _dimension(self, name: str) -> Dimension:
+    def dimension(self, name: str) -> Dimension:
         if is_metric_time(self.compilation, name, self.table):
             return replace(self.time, grain=without_grain(name)[1])
         return find_dimension(self.compilation, name, self.table)

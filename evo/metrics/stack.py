@@ -114,8 +114,12 @@ class Stack:
         return outputs
 
     def _value(self, leaf: Leaf) -> exp.Expr:
-        aggregate, value = leaf.aggregate, call("MAX", self._compilation.column("p", self._names[leaf]))
-        is_a_filled_sum = self._compilation.request.fill and (aggregate.adds_up or aggregate.counts)
-        is_zero_if_empty = (aggregate.counts and not aggregate.metricflow) or is_a_filled_sum
-        # A balance with no date in a period is not known to be 0.
-        return call("COALESCE", value, number(0)) if is_zero_if_empty and not balance_rule(aggregate) else value
+        value = call("MAX", self._compilation.column("p", self._names[leaf]))
+        return call("COALESCE", value, number(0)) if is_zero_if_empty(leaf, self._compilation.request.fill) else value
+
+
+def is_zero_if_empty(leaf: Leaf, fill: bool) -> bool:
+    """Whether an aggregate is 0 in a group where it has no rows. A balance with no date there is not known to be."""
+    aggregate = leaf.aggregate
+    is_a_filled_sum = fill and (aggregate.adds_up or aggregate.counts)
+    return ((aggregate.counts and not aggregate.metricflow) or is_a_filled_sum) and not balance_rule(aggregate)

@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from functools import partial, reduce
+from functools import partial
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -11,7 +11,8 @@ from evo.errors import EvoError
 from evo.metrics.compilation import Compilation
 from evo.metrics.dimensions import Dimension
 from evo.metrics.stored import Read, ask_about, kind_of, sample_of, shapes_of, without_placeholders
-from evo.sql.build import call, number, text
+from evo.metrics.stored_months import MONTH_SHAPE, first_day, is_a_month
+from evo.sql.build import call, concatenated, number, text
 from evo.sql.capabilities import capabilities_of
 from evo.sql.datatypes import has_zone
 
@@ -44,7 +45,13 @@ def holds_dates(compilation: Compilation, dimension: Dimension) -> bool:
     sample = sample_of(compilation, dimension)
     dates = [value for value in sample if _LOOKS_LIKE_A_DATE.fullmatch(str(value))]
     with_digits = [value for value in sample if re.search(r"\d", str(value))]
-    return 2 * len(dates) > len(with_digits) if with_digits else is_declared
+    return 2 * len(dates) > len(with_digits) or holds_months(compilation, dimension) if with_digits else is_declared
+
+
+def holds_months(compilation: Compilation, dimension: Dimension) -> bool:
+    """Whether it is text that names a month wherever it has a digit. A season such as `2015-16` does not."""
+    with_digits = [value for value in sample_of(compilation, dimension) if re.search(r"\d", str(value))]
+    return bool(with_digits) and all(map(is_a_month, with_digits))
 
 
 def stored_dates(compilation: Compilation, dimension: Dimension) -> StoredDates:
@@ -61,6 +68,11 @@ def stored_dates(compilation: Compilation, dimension: Dimension) -> StoredDates:
 
 def _from_text(compilation: Compilation, dimension: Dimension) -> StoredDates:
     shapes = shapes_of(compilation, dimension)
+    if holds_months(compilation, dimension):
+        months = {shape: form for shape in shapes if (form := MONTH_SHAPE.fullmatch(shape))}
+        known = without_placeholders(compilation, dimension, [each for each in shapes if each not in months], "months")
+        read = partial(first_day, compilation.dates, list(months.values()))
+        return StoredDates(lambda value: read(known(value)), has_time=False, is_text=True)
     forms = {shape: form for shape in shapes if (form := _YEAR_FIRST.fullmatch(shape) or _YEAR_LAST.fullmatch(shape))}
     cleaned = without_placeholders(compilation, dimension, [shape for shape in shapes if shape not in forms], "dates")
     has_time = any(form["hour"] for form in forms.values())
@@ -121,7 +133,7 @@ class _TextReader(NamedTuple):
             pieces = [call("SUBSTR", value, number(1), number(10))]
         if self.has_time:
             pieces += [text(" "), piece("hour"), text(":"), piece("minute"), text(":"), piece("second")]
-        moment = dates.from_text(_joined(pieces), "TIMESTAMP" if self.has_time else "DATE")
+        moment = dates.from_text(concatenated(pieces), "TIMESTAMP" if self.has_time else "DATE")
         if not in_utc or not form["sign"]:
             return moment
         hours, minutes = (exp.cast(piece(name), "INT") for name in ("zone_hour", "zone_minute"))
@@ -143,8 +155,4 @@ def _piece(value: exp.Expr, form: re.Match[str], group: str) -> exp.Expr:
     if start < 0:
         return text("00")
     digits = call("SUBSTR", value, number(start + 1), number(end - start))
-    return digits if end - start > 1 else _joined([text("0"), digits])
-
-
-def _joined(pieces: list[exp.Expr]) -> exp.Expr:
-    return reduce(lambda one, other: exp.DPipe(this=one, expression=other), pieces)
+    return digits if end - start > 1 else concatenated([text("0"), digits])

@@ -81,6 +81,7 @@ class Role(StrEnum):
     RANGE = "range"  # The constraint that says when a column's dates start.
     COPY = "copy"  # The relation from a copy or a shard to its main table.
     LAYER = "layer"  # The relation from a raw, staged or retired table to its curated form.
+    SAME = "same"  # Starts the role of a suggested equivalence. The column of the other source follows, after a dot.
     KEY = "key"  # The term of a key in a JSON column. Its path follows, after a dot.
     PARTITIONS = "partitions"  # Starts the role of a condition that keeps the ends of a path in one partition of dbt's.
     NUMBERS_AS_TEXT = "numbers_as_text"  # The observation that a column of text holds numbers.

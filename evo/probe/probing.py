@@ -8,6 +8,8 @@ from evo.evidence.admit import OUTRANKED, admit
 from evo.ontology.names import Role, Table, make_id, part_id, root_id
 from evo.ontology.nodes import Mapping, Node, Relation
 from evo.ontology.patch import Patch
+from evo.probe.equivalences import suggest_equivalences
+from evo.probe.labels import read_labels, write_labels
 from evo.probe.last_probe import LastProbe, SeenTable
 from evo.probe.shards import families
 from evo.probe.survey import Survey, is_chosen, survey
@@ -54,6 +56,9 @@ def probe(
     With `last`, tables that are as that probe saw them are not read, and the result has `seen` for the next.
     """
     sources, before = workspace.sources(revision.config), revision.ontology
+    labels = read_labels(workspace, sources)
+    if last and len(sources) > 1:  # A table that was read while there was one source has left no labels.
+        last = replace(last, tables={id: seen for id, seen in last.tables.items() if id in labels})
     surveys: list[Survey] = []
     unreachable: dict[str, UnreachableError] = {}
     for name in sources:
@@ -63,7 +68,9 @@ def probe(
             unreachable[name] = error
             if isinstance(error, UnsettledError) or len(unreachable) == len(sources):
                 raise
-    stale = [node for result in surveys for node in _no_longer_found(revision, result)]
+    labels = {**labels, **{id: own for result in surveys for id, own in result.labels.items()}}
+    stale = suggest_equivalences(revision, sources, surveys, labels) if len(sources) > 1 else []
+    stale += [node for result in surveys for node in _no_longer_found(revision, result)]
     if only and not stale and not unreachable and not any(result.chosen for result in surveys):
         raise _no_match(only, [table for result in surveys for table in result.tables])
     additions = (
@@ -83,6 +90,7 @@ def probe(
     tables = [table for result in surveys for table in (*result.probed, *result.unchanged)]
     spans = {**read_date_spans(workspace), **{id: span for result in surveys for id, span in result.date_spans.items()}}
     write_date_spans(workspace, {id: span for id, span in spans.items() if admitted.revision.ontology.get(id)})
+    write_labels(workspace, {id: own for id, own in labels.items() if admitted.revision.ontology.get(id)})
     unchanged = {table for result in surveys for table in result.unchanged}
     seen = last and _seen(last, surveys, warnings).at(admitted.revision)
     return Probed(admitted.revision, admitted.patch, tables, warnings, list(unreachable), unchanged, seen)

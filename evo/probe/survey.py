@@ -13,6 +13,7 @@ from evo.probe.documents import document_nodes
 from evo.probe.histories import history_nodes
 from evo.probe.key_terms import JsonColumns
 from evo.probe.keys import is_unique_by_chance
+from evo.probe.labels import labels_of
 from evo.probe.last_probe import LastProbe, SeenTable
 from evo.probe.oddities import date_spans, remark_nodes
 from evo.probe.reading import Reading, earlier_key
@@ -43,6 +44,7 @@ class Survey:
     failed_columns: set[str] = field(default_factory=set)  # Their ids. Their nodes stay as they are.
     files: list[tuple[tuple[str, ...], list[Node]]] = field(default_factory=list)  # Each home, and its nodes.
     date_spans: dict[str, str] = field(default_factory=dict)
+    labels: dict[str, dict[str, list[str]]] = field(default_factory=dict)  # Of the tables that were read.
     warnings: list[str] = field(default_factory=list)
 
 
@@ -106,6 +108,8 @@ def survey(
             nodes.append(earlier if isinstance(earlier, Relation) and earlier.to == copy.to else copy)
         if table in layered:
             nodes.append(layered[table].relation)
+        if len(revision.config.sources) > 1 and not profile.failures:
+            result.labels[table.id] = {} if table in mains or table in layered else labels_of(profile)
         result.date_spans.update(date_spans(source, profile, nodes))
         nodes = _with_failed_columns_kept(result, profile, nodes, before) + joins.nodes[table]
         result.files.append(((source.name, *table.parts), nodes))

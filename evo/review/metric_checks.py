@@ -8,18 +8,23 @@ from dataclasses import replace
 
 from evo.errors import EvoError, QueryError, UnreachableError
 from evo.graph.describe import clip
+from evo.graph.equivalents import spanned_sources
 from evo.graph.served import Served
+from evo.metrics.across.join import join_sql
+from evo.metrics.across.plan import Plan, plan_across
 from evo.metrics.compiler import compile_request
 from evo.metrics.request import METRIC_TIME, MetricRequest
 from evo.ontology.nodes import Constraint, Node, Relation, Term
 from evo.privacy.disclosure import publishable_error
 from evo.privacy.leaks import Privacy
+from evo.results.database import query_tables
+from evo.results.table import table_of
 from evo.review.filter_differences import filter_differences
 from evo.review.findings import Fault, Finding
 from evo.review.impact import Dependents
 from evo.review.metric_answers import Answer, answers, mappings_behind, parts_of
 from evo.review.result_difference import result_difference
-from evo.sources.protocol import QueryTimeoutError
+from evo.sources.protocol import QueryTimeoutError, Rows
 from evo.wording import count, listed
 from evo.workspace.config import Config
 from evo.workspace.revision import Revision
@@ -106,12 +111,15 @@ def _fault(served: Served, metric: Term) -> Fault | None:
     refusals = []
     for by in ((), (METRIC_TIME,)):
         try:
-            compiled = compile_request(served, MetricRequest(metrics=[metric.id], by=by))
+            request = MetricRequest(metrics=[metric.id], by=by)
+            compiled = (plan_across if spanned_sources(served.graph, metric.id) else compile_request)(served, request)
         except (QueryTimeoutError, UnreachableError):
             raise
         except EvoError as error:
             refusals.append(error)
         else:
+            if isinstance(compiled, Plan):
+                return _run_across(served, metric, compiled)
             return _run(served, metric, compiled.source, compiled.sql)
     reason = clip(f"{refusals[0].cause} {refusals[0].fix}")
     if not _may_quote(served, metric):
@@ -135,6 +143,22 @@ def _run(served: Served, metric: Term, source: str, sql: str) -> Fault | None:
         reason = publishable_error(error, sql, served.sources[source], served.cached(_privacy))
         cause = f"The metric `{metric.id}` fails on `{source}`: {reason.strip().splitlines()[0].rstrip('.')}."
         return Fault("error", "metric_fails", cause, "Correct its formula or its SQL.")
+    return None
+
+
+def _run_across(served: Served, metric: Term, plan: Plan) -> Fault | None:
+    """Each side is tried in its source, and the join on tables with no rows."""
+    sides = [side.compiled for side in plan.sides]
+    if faults := [fault for side in sides if (fault := _run(served, metric, side.source, side.sql))]:
+        return faults[0]
+    empty = {name: table_of(Rows(tuple(side.columns), [])) for name, side in zip(plan.stand_ins, sides)}
+    try:
+        query_tables(empty, join_sql(plan, plan.stand_ins), 1, QUERY_SECONDS)
+    except QueryTimeoutError:
+        raise
+    except QueryError as error:
+        cause = f"The metric `{metric.id}` spans sources, and fails in DuckDB: {error.cause.strip().splitlines()[0]}"
+        return Fault("error", "metric_fails", cause, "Correct its formula.")
     return None
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from evo.graph.graph import Graph
 from evo.ontology.nodes import Constraint, Evidence, Relation, Skill, Term
+from evo.probe.equivalences import waiting_equivalences
 from evo.workspace.ledger import backbones, branch_of, history, records
 from evo.workspace.revision import Revision
 from evo.workspace.workspace import Workspace
@@ -104,13 +105,16 @@ def findings(revision: Revision) -> list[dict[str, Any]]:
     ]
     waiting.sort(key=lambda rule: not rule.mined)
     corrected = (node for node in revision.ontology.all(Evidence).values() if node.live and node.status == "draft")
-    return [*(_finding(node, revision) for node in corrected), *(_finding(rule, revision) for rule in waiting)]
+    nodes: list[Constraint | Evidence | Relation] = [*corrected, *waiting_equivalences(revision), *waiting]
+    return [_finding(node, revision) for node in nodes]
 
 
-def _finding(rule: Constraint | Evidence, revision: Revision) -> dict[str, Any]:
+def _finding(rule: Constraint | Evidence | Relation, revision: Revision) -> dict[str, Any]:
     about: tuple[str, ...]
     if isinstance(rule, Evidence):
         statement, about = f'A correction answers "{rule.question}" with: {rule.query}', (rule.source,)
+    elif isinstance(rule, Relation):
+        statement, about = rule.statement, (rule.from_, rule.to)
     else:
         statement, about = rule.statement, rule.applies_to
         if rule.mined and (sql := rule.filter or rule.written_as):
@@ -118,7 +122,7 @@ def _finding(rule: Constraint | Evidence, revision: Revision) -> dict[str, Any]:
     origin, place = rule.mined or rule.live, revision.locations[rule.key]
     return {
         "id": rule.id,
-        "kind": rule.kind,
+        "kind": rule.type if isinstance(rule, Relation) else rule.kind,
         "status": rule.status,
         "applies_to": about,
         "statement": statement,

@@ -74,6 +74,10 @@ def call(function: str, *arguments: exp.Expr) -> exp.Expr:
     return exp.Anonymous(this=function, expressions=[argument.copy() for argument in arguments])
 
 
+def concatenated(pieces: Iterable[exp.Expr]) -> exp.Expr:
+    return reduce(lambda one, other: exp.DPipe(this=one, expression=other), pieces)
+
+
 def count_rows() -> exp.Expr:
     return verbatim("COUNT(*)")
 

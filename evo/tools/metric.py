@@ -10,10 +10,15 @@ from evo.tools.tool import Tool, parameters
 
 def metric(served: Served, where: tuple[dict[str, Any], ...] = (), **arguments: Any) -> Reply:
     from evo.checks.result import VALUES_ONLY, run_checked
+    from evo.metrics.across.plan import spans_sources
     from evo.metrics.compiler import compile_request
+    from evo.tools.metric_across import metric_across
 
-    compiled = compile_request(served, MetricRequest(where=[Where(**each) for each in where], **arguments))
+    request = MetricRequest(where=[Where(**each) for each in where], **arguments)
     checks = (*VALUES_ONLY, "wrong_table", "early_layer", "text_as_number")
+    if spans_sources(served, request):
+        return metric_across(served, request, checks)
+    compiled = compile_request(served, request)
     source, sql = compiled.source, compiled.sql
     reply = run_checked(served, source, sql, checks, compiled.terms, compiled.columns, compiled.warnings)
     lines = [reply.text, compiled.summary]

@@ -60,6 +60,7 @@ def command(
     from evo.interop.dbt.scope import scoped
     from evo.interop.importer import refresh_dbt
     from evo.ontology.patch import Patch
+    from evo.probe.equivalences import waiting_equivalences
     from evo.probe.gaps import ungrounded
     from evo.probe.last_probe import LastProbe
     from evo.probe.probing import plan, probe
@@ -121,6 +122,7 @@ def command(
         commit_id = workspace.git.commit_workspace(message) if commit else None
     counts, missing = _node_counts(probed.revision.ontology), ungrounded(served)
     drafts = [rule.id for rule in waiting(probed.revision)]
+    pairs = [relation.id for relation in waiting_equivalences(probed.revision)]
     for text in probed.warnings:
         output.note(text, "yellow")
     if as_json:
@@ -130,7 +132,7 @@ def command(
             "unchanged": len(probed.unchanged),
             "found": counts,
             "nodes": changed,
-            "suggested": drafts,
+            "suggested": [*drafts, *pairs],
             "merged": conflicts,
             "renamed": {"names": carried.renames, "nodes": carried.nodes, "questions": carried.questions},
         }
@@ -158,6 +160,9 @@ def command(
             output.say("To review: evo show findings, evo show joins", "dim")
         if drafts:
             output.say(f"{output.count(len(drafts), 'draft rule waits', 'draft rules wait')} {_WAITING}", "yellow")
+        if pairs:
+            alike = output.count(len(pairs), "pair of columns looks", "pairs of columns look")
+            output.say(f"{alike} the same in two sources. To review: evo show findings", "yellow")
         if commit_id:
             output.say(f"Committed as {commit_id[:7]}.")
         step = "evo evolve" if probed.revision.questions else "evo browse WORDS, or evo serve"

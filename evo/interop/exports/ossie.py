@@ -13,6 +13,7 @@ from sqlglot.errors import SqlglotError
 
 from evo.errors import EvoError
 from evo.graph.counting import counting_notes, filters_from_afar, limits_on_adding, with_facts
+from evo.graph.equivalents import spanned_sources
 from evo.graph.graph import Graph
 from evo.interop.exports import Export, only_in_words
 from evo.interop.expressions import only_where
@@ -156,6 +157,8 @@ class Exporter:
             raise Refusal("it is a balance, or is made of one, and Ossie would add it up over time.")
         if _OVER_TIME.search(term.formula):
             raise Refusal("Ossie has no offsets or windows over time.")
+        if spanned := spanned_sources(graph, term.id):
+            raise Refusal(f"it spans {' and '.join(spanned)}, and an Ossie model has one source.")
         if term.formula:
             tree = self._formula(term.formula)
             tables = {graph.table_of(mapping) for mapping in self._mappings_under(term.id)}

@@ -63,6 +63,7 @@ def findings(served: Served, checked: list[Finding], screen: Screen) -> list[Jso
             # A probe's observations of one sort share the role that ends their ids.
             role = node.id.rpartition(":")[2] if ":" in node.id else ""
             sort = HEADINGS.get(node.mined.kind, "contradiction").lower() if node.mined else role or waiting["kind"]
+            sort = waiting["kind"] if waiting["kind"] == "equivalence" else sort
             entry = without_empty(
                 severity="draft" if is_draft else "observation",
                 group=sort.partition(".")[0].replace("_", " "),

@@ -3,7 +3,10 @@
 import time
 
 from evo.errors import EvoError
+from evo.graph.equivalents import spanned_sources
 from evo.graph.served import Served
+from evo.metrics.across.join import all_sql, join_sql
+from evo.metrics.across.plan import plan_across
 from evo.metrics.compiler import compile_request
 from evo.metrics.request import METRIC_TIME, MetricRequest
 from evo.review.metric_checks import STAGE_SECONDS
@@ -33,6 +36,8 @@ def _compiled(served: Served, id: str) -> Json:
     refusals = []
     for by in ((), (METRIC_TIME,)):
         try:
+            if spanned_sources(served.graph, id):
+                return _across(served, MetricRequest(metrics=[id], by=by))
             compiled = compile_request(served, MetricRequest(metrics=[id], by=by))
         except EvoError as error:
             refusals.append(str(error))
@@ -47,3 +52,18 @@ def _compiled(served: Served, id: str) -> Json:
             tables=table_ids(served.graph, read.tables),
         )
     return {"refusal": refusals[0]}
+
+
+def _across(served: Served, request: MetricRequest) -> Json:
+    plan = plan_across(served, request)
+    sides = [side.compiled for side in plan.sides]
+    warnings = [*plan.account.warnings, *(warning for side in sides for warning in side.warnings)]
+    read = (table for side in sides for table in usage(side.sql, served.graph.catalog(side.source)).tables)
+    return without_empty(
+        sql=all_sql(plan, plan.stand_ins, join_sql(plan, plan.stand_ins)),
+        source=" and ".join(side.source for side in sides),
+        by=request.by,
+        rules=list(dict.fromkeys(rule["node"] for side in sides for rule in side.rules)),
+        warnings=[warning["message"] for warning in warnings],
+        tables=table_ids(served.graph, list(read)),
+    )
