@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from enum import IntEnum
 
-import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
@@ -17,6 +16,7 @@ from evo.ontology.nodes import Relation
 from evo.probe.copies import LEAST_SHARED, is_stale, marks_a_copy
 from evo.sources.profile import TableProfile
 from evo.sources.source import Source
+from evo.sql.parse import parse_statement
 from evo.text.deprecation import is_deprecated
 from evo.text.english import vocabulary
 from evo.text.identifiers import subject, words
@@ -167,7 +167,7 @@ def _by_lineage(
 def _rows_behind(sql: str, dialect: str) -> exp.Table | None:
     """The one table that a view reads, if it does not aggregate its rows."""
     try:
-        tree = sqlglot.parse_one(sql, read=dialect)
+        tree = parse_statement(sql, dialect)
     except (SqlglotError, RecursionError):
         return None
     query = tree.expression if isinstance(tree, exp.Create) else tree

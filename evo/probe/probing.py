@@ -11,6 +11,7 @@ from evo.ontology.patch import Patch
 from evo.probe.equivalences import suggest_equivalences
 from evo.probe.labels import read_labels, write_labels
 from evo.probe.last_probe import LastProbe, SeenTable
+from evo.probe.losses import refuse_large_removal
 from evo.probe.shards import families
 from evo.probe.survey import Survey, is_chosen, survey
 from evo.sources.profile import query_count
@@ -30,6 +31,7 @@ class Probed:
     unreachable: list[str] = field(default_factory=list)  # Sources. Their nodes are left as they were.
     unchanged: set[Table] = field(default_factory=set)  # Those of `tables` that did not have to be read.
     seen: LastProbe | None = None
+    mostly_unread: list[str] = field(default_factory=list)  # Sources, most of whose tables failed.
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ def probe(
     *,
     only: Sequence[str] = (),
     last: LastProbe | None = None,
+    allow_removal: bool = False,
     report: Callable[[str], None] = lambda _: None,
 ) -> Probed:
     """Probe the sources, and return the revision with what was found written to it.
@@ -71,6 +74,9 @@ def probe(
     labels = {**labels, **{id: own for result in surveys for id, own in result.labels.items()}}
     stale = suggest_equivalences(revision, sources, surveys, labels) if len(sources) > 1 else []
     stale += [node for result in surveys for node in _no_longer_found(revision, result)]
+    if not allow_removal:
+        for result in surveys:
+            refuse_large_removal(before, result, stale)
     if only and not stale and not unreachable and not any(result.chosen for result in surveys):
         raise _no_match(only, [table for result in surveys for table in result.tables])
     additions = (
@@ -93,7 +99,9 @@ def probe(
     write_labels(workspace, {id: own for id, own in labels.items() if admitted.revision.ontology.get(id)})
     unchanged = {table for result in surveys for table in result.unchanged}
     seen = last and _seen(last, surveys, warnings).at(admitted.revision)
-    return Probed(admitted.revision, admitted.patch, tables, warnings, list(unreachable), unchanged, seen)
+    unread = [result.source for result in surveys if result.failed_tables > len(result.chosen) / 2]
+    warnings += [f"Most tables of `{name}` could not be read." for name in unread]
+    return Probed(admitted.revision, admitted.patch, tables, warnings, list(unreachable), unchanged, seen, unread)
 
 
 def _seen(last: LastProbe, surveys: list[Survey], warnings: list[str]) -> LastProbe:

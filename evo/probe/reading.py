@@ -45,6 +45,7 @@ class Reading:
         self.layered: dict[Table, Succession] = {}
         self.kinship = Kinship({}, {}, {})
         self.warnings: list[str] = []
+        self.failed: set[Table] = set()
 
     def read(self, chosen: Collection[Table], last: LastProbe | None) -> None:
         if last:
@@ -113,7 +114,10 @@ class Reading:
             profile = self.fresh[table] = profile_table(source, self._infos[table])
         except QueryError as error:
             self.warnings.append(f"The table {table} of `{source.name}` could not be read: {error.cause}")
+            self.failed.add(table)
             return
+        if profile.failures.keys() == profile.columns.keys() and not profile.over_cap:
+            self.failed.add(table)
         key = earlier_key(self._before, table)
         profile.key = find_key(source, profile, key)
         if key and not profile.key and set(key) <= profile.columns.keys():

@@ -41,6 +41,7 @@ class Survey:
     passages: bool = False  # Whether `files` holds all the passages of documents that the source has.
     gone: set[Table] = field(default_factory=set)
     vanished: dict[str, str] = field(default_factory=dict)  # The name of each table and column that is gone, by its id.
+    failed_tables: int = 0  # Those of which no column could be read.
     failed_columns: set[str] = field(default_factory=set)  # Their ids. Their nodes stay as they are.
     files: list[tuple[tuple[str, ...], list[Node]]] = field(default_factory=list)  # Each home, and its nodes.
     date_spans: dict[str, str] = field(default_factory=dict)
@@ -68,6 +69,7 @@ def survey(
     kinship, mains = reading.kinship, reading.kinship.mains
     result.probed, result.unchanged = [*read, *reading.documents], list(reading.unchanged)
     result.warnings += reading.warnings
+    result.failed_tables = len(reading.failed)
     _note_what_is_gone(result, infos, before, only)
     for table in reading.documents:
         result.files += document_nodes(source, infos[table])

@@ -40,6 +40,9 @@ def command(
     merge: Annotated[
         bool, typer.Option("--merge", help="First resolve git's conflicts in the ontology, and then stage it.")
     ] = False,
+    allow_removal: Annotated[
+        bool, typer.Option("--allow-removal", help="Go on even if most of a source is gone.")
+    ] = False,
     full: Annotated[bool, typer.Option("--full", help="Read every table, even those that have not changed.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Count the tables and queries, and read no rows.")] = False,
     commit: Annotated[bool, typer.Option("--commit", help="Commit the workspace's files, and nothing else.")] = False,
@@ -90,7 +93,9 @@ def command(
                 start, not_reset = handed_back(scoped(workspace, old), reset or ())
                 carried = carry(start, workspace.sources(start.config), renamed or ())
                 last = None if only else LastProbe() if full or reset else LastProbe.read(workspace, carried.revision)
-            probed = probe(workspace, carried.revision, only=only or (), last=last, report=report)
+            probed = probe(
+                workspace, carried.revision, only=only or (), last=last, allow_removal=allow_removal, report=report
+            )
             dbt = None if probed.unreachable else refresh_dbt(workspace, probed.revision)
             if dbt:
                 patch = Patch.between(carried.revision.ontology, dbt.revision.ontology)
@@ -167,7 +172,7 @@ def command(
             output.say(f"Committed as {commit_id[:7]}.")
         step = "evo evolve" if probed.revision.questions else "evo browse WORDS, or evo serve"
         output.say(f"Next: {'git commit, or git rebase --continue' if merge else step}", "bold")
-    if probed.unreachable:
+    if probed.unreachable or probed.mostly_unread:
         raise typer.Exit(1)
 
 

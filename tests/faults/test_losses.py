@@ -1,0 +1,30 @@
+import pytest
+from support import database, evo, git, probed, run
+
+SHOP = "".join(f"CREATE TABLE {name} (id INTEGER, n INTEGER); INSERT INTO {name} VALUES (1, 5);" for name in "abc")
+
+
+@pytest.mark.parametrize("script", [None, "DROP TABLE a; DROP TABLE b", "DROP TABLE a; ALTER TABLE b RENAME TO z"])
+def test_a_probe_that_would_remove_most_of_a_source_asks_first(tmp_path, script):
+    folder = probed(tmp_path, SHOP)
+    if script:
+        database(tmp_path / "db.sqlite", script)
+    else:
+        (tmp_path / "db.sqlite").write_bytes(b"")
+    done = run(folder, "probe")
+    assert done.code == 2 and "--allow-removal" in done.err and not git(folder, "status", "--porcelain")
+    assert evo(folder, "probe", "--allow-removal")["nodes"]["removed"]
+
+
+def test_a_smaller_loss_needs_no_flag(tmp_path):
+    folder = probed(tmp_path, SHOP)
+    database(tmp_path / "db.sqlite", "DROP TABLE a")
+    assert evo(folder, "probe")["found"]["tables"] == 2
+
+
+def test_a_probe_that_reads_few_tables_fails_and_keeps_their_nodes(tmp_path):
+    views = "".join(f"CREATE VIEW v{n} AS SELECT json(n || '') AS x FROM a;" for n in range(4))
+    folder = probed(tmp_path, SHOP + views)
+    database(tmp_path / "db.sqlite", "UPDATE a SET n = '{'")
+    found = evo(folder, "probe", code=1)
+    assert found["found"]["tables"] == 7 and "Most tables of `db` could not be read." in found["warnings"]
