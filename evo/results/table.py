@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
-from evo.sources.cells import plain
+from evo.sources.cells import MonthsInterval, plain
 from evo.sources.protocol import Rows
 
 MAX_DIGITS = 38  # Of a DECIMAL in DuckDB.
@@ -18,6 +18,7 @@ _TYPES = {
     datetime.date: "DATE",
     datetime.time: "TIME",
     datetime.timedelta: "INTERVAL",
+    MonthsInterval: "INTERVAL",
     bytes: "BLOB",
     bytearray: "BLOB",
     memoryview: "BLOB",

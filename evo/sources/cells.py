@@ -8,6 +8,10 @@ from typing import Any
 MAX_CELL = 1000
 
 
+class MonthsInterval(str):
+    """An interval with months in it, as its engine writes it. A driver would make each month 30 days."""
+
+
 def plain(value: Any) -> Any:
     """A driver's value as one that JSON can hold, cut short if it is huge.
 
@@ -21,11 +25,13 @@ def plain(value: Any) -> Any:
         case float():
             return value if math.isfinite(value) else str(value)
         case str():
-            return value if len(value) <= MAX_CELL else f"{value[:MAX_CELL]}… ({len(value):,} characters)"
+            return str(value) if len(value) <= MAX_CELL else f"{value[:MAX_CELL]}… ({len(value):,} characters)"
         case Decimal():
             return format(value, "f")
         case datetime.datetime():
             return value.isoformat(sep=" ")
+        case datetime.timedelta() if value.days < 0:  # Python would write -1:00:00 as "-1 day, 23:00:00".
+            return f"-{-value}" if (-value).days == 0 else f"-({-value})"
         case bytes() | bytearray() | memoryview():
             return f"<{len(value):,} bytes>"
         case list() | tuple() if len(str(value)) <= MAX_CELL:

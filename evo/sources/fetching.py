@@ -6,9 +6,9 @@ from typing import Any
 
 from evo.sources.protocol import Rows
 
-MAX_BYTES = 200_000_000
-FIRST_BATCH, LARGEST_BATCH = 16, 8192
-_BYTES_A_CELL = 32
+MAX_BYTES = 100_000_000
+FIRST_BATCH, LARGEST_BATCH = 2, 8192
+_BYTES_A_CELL = 16
 _SIZED = (str, bytes, bytearray, memoryview)
 
 # Set to a list, it gets the result as it grows, and so has the first rows of a query that is stopped.
@@ -24,11 +24,11 @@ def fetched(columns: Iterable[str], fetch: Callable[[int], Sequence[Any]], max_r
     while wanted := min(wanted, max_rows - len(result.rows)):
         batch = fetch(wanted)
         result.rows.extend(map(tuple, batch))
-        if len(batch) < wanted:
-            break
         size += sum(_size(cell) for row in batch for cell in row)
         if size > MAX_BYTES:
             return Rows(result.columns, result.rows, truncated=True)
+        if len(batch) < wanted:
+            break
         rows_that_fit = (MAX_BYTES - size) * len(result.rows) // max(size, 1)
         wanted = min(8 * wanted, LARGEST_BATCH, rows_that_fit + 1)
     return result

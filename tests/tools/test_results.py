@@ -89,7 +89,7 @@ def test_a_result_past_a_limit_is_never_kept_in_part(folder, monkeypatch, limit)
     with (folder / "evo.yaml").open("a") as config:
         config.write({"rows": "limits: {result_rows: 299}", "seconds": "limits: {seconds: 0.5}"}.get(limit, ""))
     if limit == "bytes":
-        monkeypatch.setattr(fetching, "MAX_BYTES", 20_000)
+        monkeypatch.setattr(fetching, "MAX_BYTES", 8_000)
     if limit == "seconds":
         sql = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n WHERE i < 200"
     reply = evo(folder, "sql", sql, "--source", "db")

@@ -7,10 +7,12 @@ import weakref
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from evo.errors import QueryError, UnreachableError
 from evo.ontology.names import Table
+from evo.sources.cells import MonthsInterval
 from evo.sources.fetching import fetched
 from evo.sources.files.cache import Stamp, stamp
 from evo.sources.files.layout import PASSAGES, Entry, entries
@@ -162,11 +164,25 @@ class DuckDBConnection:
             self._refuse_table_functions(sql)
             # A statement that DuckDB calls a SELECT can hold a COPY or a DELETE. query() takes none that does.
             self._cursor.execute(f"SELECT * FROM query(?) LIMIT {max_rows:d}", [sql])
-            return fetched((column[0] for column in self._cursor.description), self._cursor.fetchmany, max_rows)
+            names = [column[0] for column in self._cursor.description]
+            types = [str(column[1]) for column in self._cursor.description]
+            if any("INTERVAL" in type for type in types):
+                return self._with_whole_intervals(sql, names, types, max_rows)
+            return fetched(names, self._cursor.fetchmany, max_rows)
         except duckdb.PermissionException:
             raise QueryError("SQL cannot reach a file outside its source.", "Select from its tables.") from None
         except (duckdb.Error, OverflowError, UnicodeError) as error:
             raise QueryError(reason(error)) from None
+
+    def _with_whole_intervals(self, sql: str, names: list[str], types: list[str], max_rows: int) -> Rows:
+        """Run the query again, with the text of each value that holds an interval beside that value."""
+        selected = (
+            f"(#{number}, CAST(#{number} AS VARCHAR))" if "INTERVAL" in type else f"#{number}"
+            for number, type in enumerate(types, start=1)
+        )
+        self._cursor.execute(f"SELECT {', '.join(selected)} FROM query(?) LIMIT {max_rows:d}", [sql])
+        found = fetched(names, self._cursor.fetchmany, max_rows)
+        return replace(found, rows=[tuple(map(_whole_value, row, types)) for row in found.rows])
 
     def _refuse_table_functions(self, sql: str) -> None:
         called = set()
@@ -195,3 +211,12 @@ class DuckDBConnection:
     def close(self) -> None:
         self._cursor.close()
         self._database = None
+
+
+def _whole_value(cell: Any, type: str) -> Any:
+    if "INTERVAL" not in type:
+        return cell
+    value, written = cell
+    if not written or not ("year" in written or "month" in written):
+        return value
+    return MonthsInterval(written) if type == "INTERVAL" else written

@@ -123,6 +123,7 @@ class MySQLConnection:
             password=address.password.encode(),
             database=address.path or None,
             autocommit=True,
+            conv=pymysql.converters.conversions | {pymysql.constants.FIELD_TYPE.BIT: int.from_bytes},
             **options,
         )
 

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from evo.errors import EvoError, QueryError
+from evo.sources.cells import MonthsInterval
 from evo.sources.fetching import fetched
 from evo.sources.protocol import MAX_HISTORY, Engine, Rows, TableInfo
 from evo.sources.servers.listing import assemble
@@ -226,8 +227,14 @@ def _register_loaders(adapters: Any) -> None:
             except (psycopg.DataError, NotImplementedError):
                 return bytes(data).decode()
 
+    class IntervalLoader(TimeLoader):
+        def load(self, data: Any) -> Any:
+            text = bytes(data).decode()
+            return MonthsInterval(text) if "year" in text or "mon" in text else super().load(data)
+
     for name in ("json", "jsonb"):
         adapters.register_loader(name, TextLoader)
+    adapters.register_loader("interval", IntervalLoader)
     adapters.register_loader("bpchar", UnpaddedLoader)
-    for name in ("date", "time", "timestamp", "timestamptz", "interval"):
+    for name in ("date", "time", "timestamp", "timestamptz"):
         adapters.register_loader(name, TimeLoader)

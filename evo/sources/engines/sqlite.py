@@ -21,6 +21,7 @@ from evo.sql.capabilities import Capabilities, DateTemplates, JsonTemplates
 if TYPE_CHECKING:
     from sqlglot.expressions import Expr
 
+MAX_VALUE_BYTES = 50_000_000
 LOCK_WAIT_SECONDS = 3
 _READS = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
 # Opening a virtual table, such as json_each or a full-text index, asks for these. Neither writes to a read-only file.
@@ -122,6 +123,7 @@ class SQLiteConnection:
         with self._errors():
             uri = f"{self._path.resolve().as_uri()}?mode=ro"
             self._db = sqlite3.connect(uri, uri=True, check_same_thread=False, timeout=LOCK_WAIT_SECONDS)
+        self._db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES)
         self._db.text_factory = lambda raw: raw.decode(errors="replace")
         self._db.create_function("evo_row_hash", -1, _row_hash, deterministic=True)
 
@@ -191,6 +193,9 @@ class SQLiteConnection:
             if code.startswith("SQLITE_BUSY"):
                 fix = "Try again when it has finished writing."
                 raise UnreachableError("Another program has locked it.", fix, file=self._path) from None
+            if code == "SQLITE_TOOBIG":
+                cause = f"The query reads or makes a value of over {MAX_VALUE_BYTES // 10**6} MB."
+                raise QueryError(cause, "Leave that column out.") from None
             if code.startswith(_FILE_FAULTS):
                 fix = "Check that it is a whole SQLite database, and that you may read it."
                 raise UnreachableError(f"Cannot read it as SQLite: {error}.", fix, file=self._path) from None
