@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from math import sqrt
 from pathlib import Path
@@ -17,6 +19,7 @@ from evo.evaluate.scorer import Outcome
 from evo.sources.protocol import SourceConfig
 from evo.sources.source import Source
 from evo.sources.tabular import read_text
+from evo.sql.tokens import unambiguous
 from evo.workspace.config import Config, GateSettings, choices
 from evo.workspace.workload import Question, read_questions
 from evo.workspace.workspace import Workspace
@@ -51,12 +54,19 @@ def spider(folder: Path) -> Benchmark:
         return {str(number): Trajectory(sql=line.split("\t")[0].strip()) for number, line in enumerate(lines)}
 
     def write(outcomes: Sequence[Outcome]) -> str:
-        return "".join(f"{' '.join(outcome.trajectory.sql.split()) or 'SELECT'}\n" for outcome in outcomes)
+        return "".join(f"{_on_one_line(outcome.trajectory.sql) or 'SELECT'}\n" for outcome in outcomes)
 
     sources, questions = _published(folder, "database")
     return Benchmark(
         config=Config(sources=sources), questions=questions, read_predictions=read, write_predictions=write
     )
+
+
+def _on_one_line(sql: str) -> str:
+    """Without its comments, since a `--` would swallow the rest of the line."""
+    with suppress(QueryError):
+        sql = unambiguous(sql, "sqlite")
+    return re.sub(r"[\t\r\n]", " ", sql).strip()
 
 
 def own_workspace(folder: Path) -> Benchmark:

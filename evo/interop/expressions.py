@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection
 from dataclasses import replace
 
-import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
@@ -12,7 +11,7 @@ from evo.interop.collector import Collector
 from evo.interop.lookup import Refusal
 from evo.ontology.names import Column, Role, Table, part_id
 from evo.ontology.nodes import Evidence, Mapping, Term
-from evo.sql.parse import MAX_SQL_LENGTH
+from evo.sql.parse import MAX_SQL_LENGTH, parse_statements
 from evo.sql.write import quote
 
 _STORED = "stored"  # The key under which a bound column node carries its `Column`.
@@ -22,7 +21,7 @@ def parse(sql: str, dialect: str = "") -> exp.Expr:
     if "{{" in sql or "{%" in sql:
         raise Refusal("It holds Jinja, which evo does not evaluate.")
     try:
-        trees = sqlglot.parse(sql, read=dialect) if len(sql) <= MAX_SQL_LENGTH else []
+        trees = parse_statements(sql, dialect) if len(sql) <= MAX_SQL_LENGTH else []
     except (SqlglotError, RecursionError):
         trees = []
     if len(trees) != 1 or not isinstance(trees[0], exp.Condition | exp.Window | exp.Filter | exp.WithinGroup):

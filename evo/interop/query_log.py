@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
@@ -14,12 +13,16 @@ from evo.interop.reading import Record, files_in, parse_json, read_bytes, read_f
 from evo.sources.tabular import read_records
 from evo.sql.analysis import Analysis
 from evo.sql.catalog import Catalog
-from evo.sql.parse import MAX_SQL_LENGTH
+from evo.sql.parse import MAX_SQL_LENGTH, parse_statement
 from evo.sql.reader import analyze_tree
 
 _TEXTS, _JSON, _SHEETS = (".sql", ".log", ".txt"), (".json", ".jsonl", ".ndjson"), (".csv", ".tsv", ".xlsx")
 _SQL_KEYS = ("query", "sql", "query_text", "sql_text", "statement", "statement_text", "digest_text")
-_PIECE = re.compile(r"'[^']*'|\"[^\"]*\"|--[^\n]*|/\*.*?(?:\*/|\Z)|;", re.DOTALL)
+_COMMENT = r"--[^\n]*|^[ \t]*(?:#|//)[^\n]*|(?<=;)[ \t]*#[^\n]*|/\*.*?(?:\*/|\Z)"
+# Quoted text never runs past a semicolon that ends a line. So a stray or an escaped quote costs no other statement.
+_QUOTED = "|".join(rf"{mark}(?:[^{mark};]|;(?![ \t]*(?:#[^\n]*|--[^\n]*)?\r?\n))*+{mark}" for mark in "'\"`")
+_PIECE = re.compile(f"{_QUOTED}|{_COMMENT}|;", re.DOTALL | re.MULTILINE)
+_COMMENT_LINES = re.compile(r"(?:\s*(?:#|//)[^\n]*)++")
 _LOGGED = re.compile(r"\bLOG: +(?:duration: [\d.]+ ms +)?(?:statement|execute [^:\n]*): (.*(?:\n\t.*)*)")
 # The comment that dbt puts on its statements, and the names that it gives to its tests and subqueries.
 _BY_DBT = re.compile(r'(?i)"app":\s*"dbt"|\bdbt_internal_|\b__dbt_')
@@ -98,11 +101,13 @@ def _statements(content: str) -> Iterator[tuple[int, str]]:
     """
     ends = [piece.start() for piece in _PIECE.finditer(content) if piece[0] == ";"]
     for start, end in zip([0, *(end + 1 for end in ends)], [*ends, len(content)]):
+        if opening := _COMMENT_LINES.match(content, start, end):  # Not every dialect reads those.
+            start = opening.end()
         chunk = content[start:end]
-        lines = list(re.finditer(r"\S.*", chunk))
+        lines = [line for line in re.finditer(r"\S.*", chunk) if not line[0].startswith(("--", "#", "//"))]
         if all(_ONE_LINE.match(line[0]) and line[0].count("(") == line[0].count(")") for line in lines) and not ends:
             yield from ((start + line.start(), line[0]) for line in lines)
-        elif _PIECE.sub("", chunk).strip():
+        elif lines and _PIECE.sub("", chunk).strip():
             yield start + lines[0].start(), chunk.strip()
 
 
@@ -147,7 +152,7 @@ def statement_of(sql: str, dialect: str) -> exp.Query | str:
     if len(sql) > MAX_SQL_LENGTH:
         return f"It is over {MAX_SQL_LENGTH:,} characters."
     try:
-        tree = sqlglot.parse_one(re.sub(r"\$\d+", "?", sql), read=dialect)
+        tree = parse_statement(re.sub(r"\$\d+", "?", sql), dialect)
     except (SqlglotError, RecursionError):
         return f"It cannot be read as {dialect} SQL."
     query = tree.expression if isinstance(tree, exp.Create | exp.Insert) else tree

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from dataclasses import replace
 
-import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
@@ -14,6 +13,7 @@ from evo.sources.patterns import matches
 from evo.sources.protocol import Connection, Engine, TableInfo
 from evo.sources.visible_keys import without_lost_keys
 from evo.sql.catalog import Catalog
+from evo.sql.parse import parse_statement
 from evo.sql.tokens import names, tokenize
 from evo.sql.write import literal, quote
 
@@ -76,7 +76,7 @@ class Visible:
         """Whether a view's query plainly reads nothing hidden. One that cannot be understood does not."""
         sql = self._views[view]
         try:
-            tree = sqlglot.parse_one(sql, read=self._dialect)
+            tree = parse_statement(sql, self._dialect)
             tree = tree.expression if isinstance(tree, exp.Create) else tree
             if not isinstance(tree, exp.Query):
                 return False

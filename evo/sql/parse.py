@@ -20,6 +20,21 @@ _WRITES = (exp.DML, exp.DDL, exp.Command, exp.Into, exp.Lock, exp.Drop, exp.Alte
 logging.getLogger("sqlglot").setLevel(logging.CRITICAL)
 
 
+def parse_statements(sql: str, dialect: str) -> list[exp.Expr | None]:
+    """As `sqlglot.parse`. On some malformed text its parser stumbles, and that becomes a `ParseError` too."""
+    try:
+        return sqlglot.parse(sql, read=dialect)
+    except (AttributeError, LookupError, TypeError, ValueError, AssertionError):
+        raise ParseError("it is malformed") from None
+
+
+def parse_statement(sql: str, dialect: str) -> exp.Expr:
+    """The first statement, of any kind. Raises sqlglot's errors."""
+    if tree := parse_statements(sql, dialect)[0]:
+        return tree
+    raise ParseError("it is empty")
+
+
 @lru_cache(maxsize=256)
 def parse_query(sql: str, dialect: str) -> exp.Query:
     """The one statement in `sql`, if all that it does is read. The tree is shared: copy it before changing it."""
@@ -68,7 +83,7 @@ def parse_uncached(sql: str, dialect: str) -> exp.Query:
     if re.search("[\0\ud800-\udfff]", sql):
         raise QueryError("The SQL holds a character that is not text.", "Remove it.")
     try:
-        parsed = sqlglot.parse(sql, read=dialect)
+        parsed = parse_statements(sql, dialect)
     except (SqlglotError, RecursionError) as error:
         raise QueryError(f"Cannot read this as {dialect} SQL: {_reason(error)}.", "Correct the syntax.") from None
     statements = [tree for tree in parsed if tree and not isinstance(tree, exp.Semicolon)]

@@ -35,6 +35,9 @@ _BULLET = re.compile(r"^([-*+•]|\d+[.)])\s+")
 _DEFINED = re.compile(r"(?P<name>\w[^=:.;,`<>!\n]{0,79}?) *(?: = |: | [-–—] )\s*(?P<definition>.+)", re.DOTALL)
 _NAME = re.compile(r"(?P<name>[^()]+?) *\((?P<alias>[^()]+)\) *(?P<rest>.*)")
 _FROM = re.compile(r"(?P<sql>.+) from (?:the )?(?P<table>\S+?)(?: table)?\.?", re.IGNORECASE)
+_GENERAL = re.compile(r"(?i)\b(everywhere|throughout|general(ly)?|global(ly)?|ground rules|for example|such as|e\.g)\b")
+_EVERY = re.compile(r"(?i)\b(?:all|any|each|every) (?:of )?(?:the |our )?(\W?\w+)")
+_REFERS_BACK = re.compile(r"(?i)(it|its|they|their|these|those|so)\b")
 MAX_NAME_WORDS = 8
 
 
@@ -48,6 +51,7 @@ class GlossaryEntry(NamedTuple):
     schema: str = ""
     column: str = ""
     sql: str = ""
+    heading: str = ""  # That under which a convention stands.
 
 
 def read(path: Path, collector: Collector) -> None:
@@ -75,7 +79,7 @@ def _carry(entry: GlossaryEntry, collector: Collector) -> None:
     if entry.sql or entry.table or entry.term:
         collector.describe(_term_for(entry, collector), entry.definition, (entry.term, *entry.aliases))
     else:
-        collector.rule("convention", entry.definition, _tables_named(collector, entry.definition))
+        collector.rule("convention", entry.definition, _tables_held_to(collector, entry))
 
 
 def _term_for(entry: GlossaryEntry, collector: Collector) -> str:
@@ -128,6 +132,20 @@ def _metric_in_words(collector: Collector, entry: GlossaryEntry) -> str:
             table = collector.lookup.dotted(with_table["table"]) if with_table else None
             return _mapped(collector, entry.term, tree.sql(collector.dialect), table)
     return ""
+
+
+def _tables_held_to(collector: Collector, note: GlossaryEntry) -> list[str]:
+    """The ids of the tables that a note is about, or none if it may hold for every table.
+
+    A rule that is tied to a table by a passing word is missing from every other table's queries.
+    """
+    sentences = [each for each in re.split(r"(?<=[.;!?])\s+", note.definition) if not _REFERS_BACK.match(each)]
+    for part in (note.heading, *sentences):
+        if _GENERAL.search(part) or any(not _tables_named(collector, word) for word in _EVERY.findall(part)):
+            return []
+    if not all(_tables_named(collector, sentence) for sentence in sentences):
+        return _tables_named(collector, note.heading) and _tables_named(collector, f"{note.heading} {note.definition}")
+    return _tables_named(collector, note.definition)
 
 
 def _tables_named(collector: Collector, note: str) -> list[str]:
@@ -199,17 +217,22 @@ def _aliases(row: Record, column: str) -> tuple[str, ...]:
 def _notes(content: str) -> Iterator[GlossaryEntry]:
     """The entries in text that has one a line. An indented line continues the one above it."""
     notes: list[str] = []
+    headings: list[str] = []  # Of each note.
+    heading = ""
     for line in content.replace("\u00a0", " ").splitlines():
         bare = _BULLET.sub("", line.strip())
         if bare and line[0].isspace() and notes:
             notes[-1] += f"\n{line.strip()}"
-        elif bare and not bare.startswith("#"):
+        elif bare.startswith("#"):
+            heading = bare
+        elif bare:
             notes.append(bare.replace("**", ""))
-    for note in notes:
+            headings.append(heading)
+    for note, heading in zip(notes, headings):
         entry = _DEFINED.fullmatch(note)
         with_alias = entry and _NAME.fullmatch(entry["name"])
         if not entry or len(re.sub(r"\(.*\)", "", entry["name"]).split()) > MAX_NAME_WORDS:
-            yield GlossaryEntry(definition=note)
+            yield GlossaryEntry(definition=note, heading=heading)
         elif with_alias:
             yield GlossaryEntry(
                 f"{with_alias['name']} {with_alias['rest']}".strip(), entry["definition"], (with_alias["alias"],)

@@ -30,12 +30,20 @@ def read(path: Path, collector: Collector) -> None:
     data = read_data(path)
     models: list[Record] = []
     if isinstance(data, dict):
-        models = [data] if "datasets" in data else records(data, "semantic_model")
+        mappings = records(data, "ontology_mappings")
+        models = [data] if "datasets" in data else [model for part in (data, *mappings) for model in _models_in(part)]
+        if data.get("ontology") or any(part.keys() - {"name", "description", "semantic_model"} for part in mappings):
+            collector.refuse("ontology", "Its concepts and their mappings are not read, only its semantic models.")
     if not models:
         raise EvoError("It has no `semantic_model` or `datasets`.", "Give an Ossie model.", file=path)
     exported = _restore(models, path, collector)
     for model in models:
         _ModelImporter(model, collector, exported).carry()
+
+
+def _models_in(part: Record) -> list[Record]:
+    is_one = isinstance(part.get("semantic_model"), dict)
+    return [record(part, "semantic_model")] if is_one else records(part, "semantic_model")
 
 
 def _restore(models: list[Record], path: Path, collector: Collector) -> Exporter | None:
