@@ -42,7 +42,7 @@ def suggest_equivalences(revision: Revision, sources: Sources, surveys: Sequence
     """Adds the drafts to the surveys' files, and returns the nodes of those that the values no longer bear out."""
     by_source = {survey.source: survey for survey in surveys}
     tables = {table.id: table for survey in surveys for table in survey.tables}
-    values = {tables[id].column(name): own for id in tables.keys() & labels.keys() for name, own in labels[id].items()}
+    values = _found_elsewhere_too(tables, labels)
     values = {column: own for column, own in values.items() if not _is_dismissed(revision, column)}
     sizes = {survey.source: (len(survey.tables), survey.source) for survey in surveys}
     decided = _decided(revision)
@@ -62,6 +62,20 @@ def suggest_equivalences(revision: Revision, sources: Sources, surveys: Sequence
         else:
             stale += _with_evidence(draft, revision)
     return stale
+
+
+def _found_elsewhere_too(tables: Mapping[str, Table], labels: Labels) -> dict[Column, list[str]]:
+    """The columns that share a value with another source. Most do not, and need no closer look."""
+    ids = tables.keys() & labels.keys()
+    held: dict[str, set[str]] = defaultdict(set)
+    for id in ids:
+        held[tables[id].source].update(*labels[id].values())
+    folds = {value: folded(value) for own in held.values() for value in own}
+    sources_with = Counter(fold for own in held.values() for fold in {folds[value] for value in own})
+    shared = {value for value, fold in folds.items() if sources_with[fold] > 1 and is_telling(value)}
+    return {
+        tables[id].column(name): own for id in ids for name, own in labels[id].items() if not shared.isdisjoint(own)
+    }
 
 
 def _pairs(values: Mapping[Column, list[str]], sizes: Mapping[str, tuple[int, str]]) -> Iterator[_Pair]:

@@ -48,7 +48,7 @@ def labels_of(profile: TableProfile) -> dict[str, list[str]]:
     for name, column in profile.columns.items():
         if _may_hold_labels(profile, column):
             values = sorted({value for value in column.seen if isinstance(value, str) and value.strip()})
-            if sum(map(is_telling, values)) >= 2:
+            if len(values) > 1 and any(map(is_telling, values)):
                 labels[name] = values
     return labels
 

@@ -38,6 +38,11 @@ CREATE TABLE costs (booked DATE, zone VARCHAR, buyer VARCHAR, cost DECIMAL(30, 2
 INSERT INTO costs VALUES
   ('2026-01-01', 'EMEA', '1', 0.1), ('2026-03-31', 'amer ', '2', 0.2), ('2026-02-02', NULL, '3', 5000);
 CREATE TABLE quotas (ends DATE, quota INTEGER); INSERT INTO quotas VALUES ('2026-03-31', 700), ('2026-06-30', 900);
+CREATE TABLE ads (week DATE, clicks INTEGER);
+INSERT INTO ads VALUES ('2026-01-05', 1), ('2026-01-12', 2), ('2026-01-26', 4), ('2026-02-02', 8);
+CREATE TABLE notes (month VARCHAR, season VARCHAR, here VARCHAR, there VARCHAR);
+INSERT INTO notes (month, season) VALUES
+  ('2026-01', '2011-12'), ('2026/02', '2015-16'), ('february 2026', '2011-12'), ('Sept-2026', NULL), ('Marginal', NULL);
 """
 TEAM = """\
 terms:
@@ -48,6 +53,8 @@ terms:
   - {id: quota, kind: metric, name: Quota}
   - {id: attainment, kind: metric, name: Attainment, formula: "{sales} / {goal}"}
   - {id: hundreds, kind: metric, name: Hundreds, formula: "COALESCE(CAST({sales} / 100 AS INTEGER), -1)"}
+  - {id: dated, kind: metric, name: Dated, formula: "{sales} / {goal}", time: placed}
+  - {id: large, kind: metric, name: Large, formula: "{sales} / {goal}"}
 mappings:
   - {id: sales.sql, term: sales, source: shop, table: orders, expression: SUM(amount)}
   - {id: deals.sql, term: deals, source: shop, table: orders, expression: COUNT(*)}
@@ -57,11 +64,14 @@ mappings:
 constraints:
   - {id: no_tests, kind: required_filter, applies_to: [shop.buyers], filter: is_test = 0, everywhere: true,
      statement: No tests.}
+  - {id: only_large, kind: required_filter, applies_to: [large], filter: amount > 50, statement: Over 50.}
   - {id: fiscal, kind: convention, source: shop, statement: From February.,
      calendar: {fiscal_year_starts: "02-01", fiscal_year_named: end}}
 relations:
   - {id: same_area, type: equivalence, from: shop.buyers.region, to: plan.plan.Area}
   - {id: same_zone, type: equivalence, from: books.main.costs.zone, to: plan.plan.Area}
+  - {id: same_here, type: equivalence, from: books.main.notes.here, to: plan.plan.Area}
+  - {id: same_there, type: equivalence, from: books.main.notes.there, to: plan.plan.Area}
   - {id: same_buyer, type: equivalence, from: books.main.costs.buyer, to: shop.orders.buyer_id}
 """
 QUARTER = "metric_time = 2026-Q1"
@@ -226,6 +236,11 @@ def test_offsets_windows_order_and_limit_see_the_joined_rows(ask):
         (["attainment"], {"where": ["metric_time < 2026-03-15 12:00"]}, "takes part of a month"),
         (["ROLLING(attainment, '7 days')"], {"by": ["metric_time"]}, "ROLLING by days takes part of a month"),
         (["sales / quota"], {"by": ["metric_time"], "grain": "month"}, "one date a quarter"),
+        (["goal", "notes"], {"by": ["Area"]}, "is the same as several terms"),
+        (["large"], {}, "`only_large` holds for `goal` in plan, but tests shop"),
+        (["attainment"], {"time": ["booked"]}, "No metric of this request can be counted on `booked`"),
+        (["attainment"], {"via": ["books.main.costs"]}, "No join path of this request passes"),
+        (["notes"], {"by": ["season__year"]}, "Nothing can be cut"),
     ],
 )
 def test_what_would_be_wrong_is_refused(ask, metrics, more, said):
@@ -235,6 +250,29 @@ def test_what_would_be_wrong_is_refused(ask, metrics, more, said):
 
 def test_a_quarter_dated_on_its_last_day_is_that_quarter(ask):
     assert ask("sales / quota", by=["metric_time"])["rows"] == [["2026-01-01", 0.9], ["2026-04-01", None]]
+
+
+def test_weeks_against_months_are_warned_of(ask):
+    reply = ask("sales", "clicks", by=["metric_time"], grain="month")
+    assert reply["rows"][:2] == [["2026-01-01", 30, 7], ["2026-02-01", 120, 8]]
+    assert "one date a week" in warned(reply, "partial_period")
+    assert not warned(ask("sales", "clicks", by=["metric_time"]), "partial_period")
+
+
+def test_a_formula_names_the_time_of_one_side(ask):
+    assert ask("dated", where=["metric_time = 2026-02"])["rows"] == [[120 / 175]]
+
+
+def test_months_are_read_in_each_of_their_forms(ask):
+    reply = ask("notes", by=["books.main.notes.month"], grain="month")
+    assert reply["rows"] == [["2026-01-01", 1], ["2026-02-01", 2], ["2026-09-01", 1], [None, 1]]
+    assert "'Marginal'" in warned(reply, "stored_as_text")
+
+
+def test_calendars_that_disagree_are_refused(edited):
+    other = '{id: other, kind: convention, source: plan, statement: April., calendar: {fiscal_year_starts: "04-01"}}'
+    folder = edited("ontology/content/team.yaml", "constraints:", f"constraints:\n  - {other}")
+    assert "disagree on" in run(folder, "metric", "attainment", "--where", "metric_time = 2026-02").err
 
 
 def test_a_side_past_the_limit_is_refused(edited):
@@ -250,7 +288,7 @@ def test_a_draft_is_named_and_not_used(edited):
 
 
 def test_other_commands_describe_it(built, edited, tmp_path):
-    assert not [each for each in evo(built, "check")["findings"] if each["rule"].startswith("metric")]
+    assert [each["node"] for each in evo(built, "check")["findings"] if each["rule"].startswith("metric")] == ["large"]
     for command in (["resolve", "attainment"], ["browse", "attainment"]):
         assert "It spans plan and shop" in " ".join(run(built, *command).out.split())
     exported = run(built, "export", "ossie")
