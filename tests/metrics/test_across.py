@@ -296,7 +296,9 @@ def test_other_commands_describe_it(built, edited, tmp_path):
         each["name"] for model in json.loads(exported.out)["semantic_model"] for each in model.get("metrics", ())
     ]
     assert "goal" in metrics and "attainment" not in metrics and "spans plan and shop" in " ".join(exported.err.split())
-    broken = edited("ontology/content/team.yaml", "{sales} / {goal}", "NO_SUCH({sales}) / {goal}")
+    broken = edited(
+        "ontology/content/team.yaml", 'Attainment, formula: "{sales}', 'Attainment, formula: "NO_SUCH({sales})'
+    )
     assert [each["node"] for each in evo(broken, "check", code=1)["findings"] if each["rule"] == "metric_fails"] == [
         "attainment"
     ]
