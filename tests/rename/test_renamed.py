@@ -77,7 +77,7 @@ def test_a_table_and_its_columns_take_all_that_is_known_with_them(folder, is_pro
     before = at(folder).questions
     alter(folder, ALTER)
     if is_probed_first:
-        evo(folder, "probe")
+        evo(folder, "probe", "--allow-removal")
     told = evo(folder, "probe", *flags(*ALL), "--commit")
     revision = at(folder)
     get, writers = revision.ontology.get, lambda id: revision.lock.writers(revision.ontology.get(id))
@@ -108,7 +108,7 @@ def test_what_a_probe_wrote_is_as_if_it_had_only_seen_the_new_names(folder, tmp_
     alter(folder, ALTER)
     other = shutil.copytree(folder, tmp_path / "other")
     evo(folder, "probe", *flags(*ALL))
-    evo(other, "probe")
+    evo(other, "probe", "--allow-removal")
     assert at(folder).ontology.nodes == at(other).ontology.nodes
     assert dict(at(folder).lock.stamps) == dict(at(other).lock.stamps)
 

@@ -84,7 +84,7 @@ def test_two_people_who_disagree_are_asked(folder):
 
 @pytest.mark.parametrize("edits", [[], [("  status: {", "  status: {name: Order state, ")]])
 def test_a_table_that_one_probe_found_gone_is_removed_but_for_what_a_person_wrote(tmp_path, edits):
-    folder = probed(tmp_path, SHOP + "CREATE TABLE other (id INTEGER); INSERT INTO other VALUES (1)")
+    folder = probed(tmp_path, SHOP + "CREATE TABLE other AS SELECT 1 a, 2 b, 3 c")
     conflict(folder, [HELD, *edits], ["DROP TABLE orders"])
     evo(folder, "probe", "--merge")
     git(folder, "commit", "--allow-empty", "-qm", "Merge")
