@@ -13,7 +13,7 @@ MARK = "<!-- The rest is made from --help by tests/reference.py. -->\n"
 
 def _row(parameter, context):
     if isinstance(parameter, TyperArgument):
-        name = parameter.get_usage_pieces(context)[0].strip("{}")
+        name = parameter.get_usage_pieces(context)[0].replace("{", "").replace("}", "")
     else:
         name = f"{parameter.opts[0]} {parameter.display_type_rich(ctx=context)}".strip()
     notes = [parameter.help]

@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
-from operator import attrgetter
 from typing import Any, NamedTuple
 
 from evo.graph.counting import limits_on_adding, rule_facts, term_facts
@@ -95,6 +94,14 @@ def computed_codes(graph: Graph, mapping: Mapping) -> tuple[Any, ...]:
     return (evidence.expect.codes or evidence.expect.contains) if evidence else ()
 
 
+def _label(link: RelatedTerm) -> str:
+    """A probe links a copy, a shard or an early layer by its name and its columns. Its rows may be quite others."""
+    relation = link.relation
+    if relation.id in (part_id(relation.from_, Role.COPY), part_id(relation.from_, Role.LAYER)):
+        return "Resembles"
+    return _LINKS.get(link.type) or link.type.replace("_", " ").capitalize()
+
+
 def _far_end(link: RelatedTerm) -> str:
     return f"{link.term} ({clip(link.relation.statement)})" if link.relation.statement else link.term
 
@@ -140,7 +147,8 @@ class Describer:
         condition = edge.condition(self.graph.dialect(edge.from_table.source))
         text = f"Join: {condition} ({edge.cardinality.replace('_', ' ')})"
         nodes = (edge.relation, *self._cited(edge.relation))
-        return [Line(text, nodes, self.graph.usage(edge.relation), (edge,), aside), *self._notes(edge.relation)]
+        notes = (line for relation in edge.relations for line in self._notes(relation))
+        return [Line(text, nodes, self.graph.usage(edge.relation), (edge,), aside), *notes]
 
     def example(self, example: Evidence) -> Line:
         text = f"Verified query in {example.source} for: {clip(example.question)}\n  {example.query.strip()}"
@@ -160,7 +168,8 @@ class Describer:
             yield Line(f"Members: {clip(', '.join(members), 4 * MAX_PROSE)}")
         for mapping in self.graph.mappings_of(term.id):
             yield from self._mapping(mapping)
-        rules = (*self.graph.constraints_of(term.id), *limits_on_adding(self.graph, term.id))
+        of_columns = (rule for m in self.graph.mappings_of(term.id) for rule, _ in self.graph.filters_from_columns(m))
+        rules = (*self.graph.constraints_of(term.id), *of_columns, *limits_on_adding(self.graph, term.id))
         for rule in {rule.id: rule for rule in rules}.values():
             if rule.kind != "convention":
                 yield from self.rule(rule)
@@ -243,12 +252,12 @@ class Describer:
 
     def _links(self, term: Term) -> Iterator[Line]:
         links = sorted(
-            (link for link in self.graph.links_of(term.id) if not link.relation.join), key=attrgetter("type")
+            (link for link in self.graph.links_of(term.id) if not link.relation.join),
+            key=lambda link: (link.type, _label(link)),
         )
-        for name, group in groupby(links, key=lambda link: link.type):
+        for label, group in groupby(links, key=_label):
             shown = list(group)[:MAX_NEIGHBOURS]
             ends = map(_far_end, shown)
-            label = _LINKS.get(name) or name.replace("_", " ").capitalize()
             yield Line(f"{label}: {', '.join(ends)}", tuple(link.relation for link in shown))
             yield from (line for link in shown for line in self._notes(link.relation))
 

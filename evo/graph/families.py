@@ -7,7 +7,6 @@ nothing that reads them needs to know of shards.
 from functools import cached_property
 
 from evo.graph.graph import Graph
-from evo.graph.paths import Edge
 from evo.graph.sharded import Sharded
 from evo.ontology.names import Table
 from evo.ontology.nodes import Constraint
@@ -27,14 +26,6 @@ class _FamilyGraph(Graph):
         if source not in self._catalogs:
             self._catalogs[source] = _FamilyCatalog(self._graph.catalog(source), source, self.sharded)
         return self._catalogs[source]
-
-    @cached_property
-    def edges(self) -> list[Edge]:
-        """A join that several shards have comes once."""
-        edges: dict[object, Edge] = {}
-        for edge in filter(None, (self.edge(each.relation) for each in self._graph.edges)):
-            edges.setdefault((*edge.pairs, edge.cardinality), edge)
-        return list(edges.values())
 
     @cached_property
     def wrong_tables(self) -> dict[Table, tuple[Constraint, Table]]:

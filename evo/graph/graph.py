@@ -5,10 +5,12 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property
 from typing import Any, NamedTuple, TypeVar
 
+from sqlglot import exp
+
 from evo.graph.held_back import held_back
 from evo.graph.known_names import known_names
 from evo.graph.mapped_columns import MappedColumns, as_known, mapped_columns
-from evo.graph.paths import Edge, connect
+from evo.graph.paths import Edge, connect, distinct_joins
 from evo.graph.remembered import remembered
 from evo.graph.sharded import Sharded
 from evo.graph.sharing import Sharing
@@ -18,7 +20,8 @@ from evo.ontology.ontology import Ontology
 from evo.sources.patterns import matches
 from evo.sources.registry import Sources
 from evo.sql.catalog import Catalog
-from evo.sql.reader import analyze_filter, expression_usage, usage
+from evo.sql.reader import analyze_expression, analyze_filter, expression_usage, usage
+from evo.sql.references import value_refs
 from evo.sql.usage import Usage
 from evo.sql.write import written
 from evo.workspace.date_spans import DateSpans
@@ -170,6 +173,33 @@ class Graph:
 
     def required_filters(self, term: str, table: Table) -> list[tuple[Constraint, Table]]:
         """The filters that a term requires when it is computed over this table, each with the table that it tests."""
+        found = {rule.id: (rule, over) for rule, over in self._own_filters(term, table)}
+        for mapping in self.mappings_of(term):
+            if mapping.table and self.table_of(mapping) == table:
+                found |= {rule.id: (rule, over) for rule, over in self.filters_from_columns(mapping)}
+        return list(found.values())
+
+    def filters_from_columns(self, mapping: Mapping) -> list[tuple[Constraint, Table]]:
+        """The filters on the columns that a metric or a measure aggregates. One that it only tests brings none."""
+        terms = {column: self.column_terms.get(column) for column in self.usage(mapping).columns}
+        # A metric that is mapped to a column keeps its filter to itself.
+        filters = {
+            c: self._own_filters(term.id, c.table) for c, term in terms.items() if term and term.kind != "metric"
+        }
+        aggregated = self._aggregated_by(mapping) if any(filters.values()) else set()
+        return [required for column, own in filters.items() if column in aggregated for required in own]
+
+    def _aggregated_by(self, mapping: Mapping) -> set[Column]:
+        is_summed = self.terms[mapping.term].kind in ("metric", "measure")
+        if not mapping.expression:
+            return set(self.usage(mapping).columns) if is_summed else set()
+        selects = analyze_expression(mapping.expression, self.table_of(mapping), self.catalog(mapping.source)).selects
+        trees: list[exp.Expr] = [call for select in selects[:1] for call in select.aggregates]
+        if is_summed and not trees:
+            trees = [output.tree for select in selects[:1] for output in select.outputs]
+        return {ref.stored for tree in trees for ref in value_refs(tree) if ref.stored}
+
+    def _own_filters(self, term: str, table: Table) -> list[tuple[Constraint, Table]]:
         found = []
         for rule in self.constraints_of(term):
             if rule.kind == "required_filter":
@@ -267,16 +297,14 @@ class Graph:
 
     @cached_property
     def edges(self) -> list[Edge]:
-        return [edge for relation in self._sharing.joins(self.relations.values()) if (edge := self.edge(relation))]
+        return distinct_joins(filter(None, map(self.edge, self._sharing.joins(self.relations.values()))), self.key_of)
 
     @cached_property
     def draft_edges(self) -> dict[Table, list[Edge]]:
         """The joins between served columns that await approval, by the table that they start from."""
         drafts = (node for node in self.ontology.all(Relation).values() if node.status == "draft")
-        active = {frozenset(edge.pairs) for edge in self.edges}
-        edges = (
-            edge for edge in filter(None, map(self._edge_on_columns, drafts)) if frozenset(edge.pairs) not in active
-        )
+        active = {edge.joined_columns for edge in self.edges}
+        edges = (edge for edge in filter(None, map(self._edge_on_columns, drafts)) if edge.joined_columns not in active)
         served = (edge for edge in edges if all(column in self.column_terms for pair in edge.pairs for column in pair))
         return _group(served, lambda edge: [edge.from_table])
 
@@ -371,6 +399,7 @@ class Graph:
 
     def _own_columns(self, term: str) -> Iterator[Column]:
         required = [c for c in self.constraints_of(term) if c.kind == "required_filter"]
+        required += [rule for mapping in self.mappings_of(term) for rule, _ in self.filters_from_columns(mapping)]
         for node in (*self.mappings_of(term), *required):
             yield from self.usage(node).columns
         for part in FORMULA_PART.findall(self.terms[term].formula):

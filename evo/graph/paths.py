@@ -24,6 +24,20 @@ class Edge(NamedTuple):
     cardinality: str
     conditions: tuple[tuple[Constraint, Table], ...] = ()  # What it needs beside its keys, each with its table.
     further: tuple[str, ...] = ()  # Those conditions as SQL that names its tables.
+    repeated_as: tuple[Relation, ...] = ()  # Other relations that join the same columns.
+
+    @property
+    def relations(self) -> tuple[Relation, ...]:
+        return self.relation, *self.repeated_as
+
+    @property
+    def ids(self) -> list[str]:
+        return [relation.id for relation in self.relations]
+
+    @property
+    def joined_columns(self) -> frozenset[frozenset[Column]]:
+        """What two spellings of one join share, whichever end and whichever column they start from."""
+        return frozenset(map(frozenset, self.pairs))
 
     @property
     def pairs(self) -> list[tuple[Column, Column]]:
@@ -47,14 +61,37 @@ class Edge(NamedTuple):
         return " AND ".join([*keys, *self.further])
 
     def as_json(self) -> dict[str, Any]:
-        return {
+        described = {
             "id": self.relation.id,
             **self.from_table.as_json("from_"),
             "from_columns": list(self.from_columns),
             **self.to_table.as_json("to_"),
             "to_columns": list(self.to_columns),
             "cardinality": self.cardinality,
-        } | ({"conditions": list(self.further)} if self.further else {})
+        }
+        optional = {"conditions": list(self.further), "other_ids": self.ids[1:]}
+        return described | {name: value for name, value in optional.items() if value}
+
+
+def distinct_joins(edges: Iterable[Edge], key_of: Callable[[Table], Collection[Column]]) -> list[Edge]:
+    """One edge for all that join the same columns. Their conditions are the same, since those go by the columns.
+
+    Where they differ in cardinality, the one that lets most rows repeat stands, and then the one that ends in a key.
+    """
+    alike: dict[object, list[Edge]] = {}
+    for edge in edges:
+        alike.setdefault(edge.joined_columns, []).append(edge)
+
+    def caution(edge: Edge) -> tuple[int, bool]:
+        key = key_of(edge.to_table)
+        return edge.cardinality.count("many"), bool(key) and all(column.name in edge.to_columns for column in key)
+
+    def merged(group: list[Edge]) -> Edge:
+        kept = max(group, key=caution)
+        others = {edge.relation.id: edge.relation for edge in group if edge.relation.id != kept.relation.id}
+        return kept._replace(repeated_as=tuple(others.values()))
+
+    return [group[0] if len(group) == 1 else merged(group) for group in alike.values()]
 
 
 JoinPath = list[Edge]

@@ -18,7 +18,7 @@ from evo.ontology.support import without_outdated_support
 from evo.sources.files.passages import passage_query
 from evo.sources.registry import Sources
 from evo.sql.write import literal, quote_table
-from evo.wording import listed
+from evo.wording import either, listed
 from evo.workspace.revision import Revision
 
 # The sections of the book, in order.
@@ -207,7 +207,7 @@ class _Writer:
         parts, more = [RulePart(sql, table)] if mapping else [], ""
         home = table or next((column.table for column in columns), None)
         filters = graph.required_filters(term.id, home) if home else []
-        for rule, over in filters:
+        for rule, over in {(rule.filter, over): (rule, over) for rule, over in filters}.values():
             parts.append(RulePart(rule.filter, over))
             more += f", and {rule.filter}" if more else f", only where {rule.filter}"
             if over != table:
@@ -248,11 +248,13 @@ class _Writer:
             if rule.filter and table and rule.joined_to:
                 others = " or ".join(map(self._name, graph.tables_of(rule.joined_to)))
                 words += f" Join {self._name(table)} to {others} with"
-            elif rule.filter and table:
+            elif rule.kind == "required_filter" and table:
                 shards = graph.sharded.families.get(graph.sharded.main_of(table))
-                words += f" Always filter {f'each shard of {shards.pattern}' if shards else self._name(table)}"
-            elif rule.when:
-                words += f" For {', '.join(rule.when)} queries."
+                rows = f"each shard of {shards.pattern}" if shards else self._name(table)
+                words += f" {self._reach(terms, tables, columns)} filter {rows}"
+            else:
+                words += f" For {', '.join(rule.when)} queries." if rule.when else ""
+                words += f" Not applied by `metric`, on {self._name(table)}" if rule.filter and table else ""
         parts = (RulePart(sql, table),) if sql else ()
         if rule.kind == "right_table" and table:
             sql = f"FROM {self._name(table)}"
@@ -268,6 +270,15 @@ class _Writer:
         source = table.source if table else rule.source or self._source_of(terms)
         found = HouseRule(rule, kind, source, words, sql, "", parts, tuple(tables), tuple(columns), meant)
         return self._documented(found)
+
+    def _reach(self, terms: list[str], tables: list[Table], columns: list[Column]) -> str:
+        """When a required filter on these terms holds, as the start of a sentence."""
+        if tables:
+            return "Always"
+        own = [self._graph.column_terms.get(column) for column in columns]
+        if len(own) == len(terms) and all(term and term.id in terms for term in own):
+            return f"Wherever {either([column.name for column in columns])} is aggregated,"
+        return f"Wherever {either([clip(self._graph.terms[id].name, 80) for id in terms])} is used,"
 
     def _stored(self, terms: list[str]) -> tuple[list[Table], list[Column]]:
         """The whole tables and the columns that these terms are mapped to."""

@@ -149,7 +149,7 @@ class Router:
     def for_rule(self, start: Table, goal: Table, own: Sequence[str], usual: Sequence[str], purpose: str) -> JoinPath:
         """The path to the table of a filter. What a metric means must not change with the request's dimensions."""
         paths = self.safe_paths(start, goal) or self._all_paths(start, goal)
-        spelt_out = [path for path in paths if all(edge.relation.id in own for edge in path)]
+        spelt_out = [path for path in paths if all(set(edge.ids).intersection(own) for edge in path)]
         plainest = self._plainest(start, spelt_out or self._passing(paths, own))
         return self._only(start, plainest, [usual, self._asked], purpose)
 
@@ -212,11 +212,12 @@ class Router:
         )
 
     def _names(self, path: JoinPath) -> set[str]:
-        return self._join_names(path) | {name for edge in path for name in (edge.relation.from_, edge.relation.to)}
+        relations = (relation for edge in path for relation in edge.relations)
+        return self._join_names(path) | {name for relation in relations for name in (relation.from_, relation.to)}
 
     def _join_names(self, path: JoinPath) -> set[str]:
         keys = (self._graph.column_terms.get(key) for edge in path for key, _ in edge.pairs)
-        return {edge.relation.id for edge in path} | {term.id for term in keys if term}
+        return {id for edge in path for id in edge.ids} | {term.id for term in keys if term}
 
 
 def _least(paths: list[JoinPath], score: Callable[[JoinPath], int]) -> list[JoinPath]:

@@ -17,8 +17,41 @@ def terms_named(graph: Graph, name: str, near: Table | None = None) -> list[str]
     Those on `near` beat the rest, a curated table's beat those of its earlier forms, and a table's those of its view.
     """
     called = [name] if name in graph.terms else graph.terms_called(name)
-    if len(called) == 1:
-        return called
+    if called and not any(_has_sql(graph, id) for id in called):  # A concept's id may be a metric's name.
+        called = list(dict.fromkeys([*called, *_defined_as(graph, name)]))
+    return called if len(called) == 1 else _without_prose(graph, _nearest(graph, called, near))
+
+
+def _has_sql(graph: Graph, term: str) -> bool:
+    return term in graph.formulas or bool(table_mappings(graph, term))
+
+
+def _is_defined(graph: Graph, term: str) -> bool:
+    """Whether somebody has said how to compute a term, which is more than a table or a column that is called so."""
+    is_written = graph.terms[term].kind == "metric" or any(m.expression for m in table_mappings(graph, term))
+    return term in graph.formulas or (is_written and _has_sql(graph, term))
+
+
+def _defined_as(graph: Graph, name: str) -> list[str]:
+    named = (t.id for t in graph.terms.values() if name.casefold() in map(str.casefold, (t.name, *t.aliases)))
+    return [id for id in named if _is_defined(graph, id)]
+
+
+def _without_prose(graph: Graph, called: list[str]) -> list[str]:
+    """Drops the terms that have no SQL, unless they may mean something else than those that have.
+
+    A concept may differ from a column of its name, and a passage on revenue from the sum of a column `revenue`.
+    """
+    computable = [id for id in called if _has_sql(graph, id)]
+    if any(_is_defined(graph, id) for id in computable):
+        return computable
+    are_passages = all(graph.mappings_of(id) for id in called)
+    if computable and are_passages and all(graph.terms[id].kind != "measure" for id in computable):
+        return computable
+    return called
+
+
+def _nearest(graph: Graph, called: list[str], near: Table | None) -> list[str]:
     tables = {id: graph.tables_of([id]) for id in called}
     if any(near in own for own in tables.values()):
         # A formula or a concept has no table, and is not to lose for that.
@@ -33,8 +66,13 @@ def find_term(graph: Graph, name: str, near: Table | None = None) -> Term:
     if not called and (word := _word_without_a_term(graph, name)):
         cause = f"`{name}` spans tables that have no plain join, so it cannot be computed here."
         raise EvoError(cause, f"Write the SQL yourself, with {word.written_as}")
-    if not called:
+    computable = [id for id in called if _has_sql(graph, id)]
+    if not computable:
         _refuse_held_back(graph, name)
+    if len(computable) == 1 < len(called):
+        prose = next(id for id in called if id not in computable)
+        cause = f"Several terms are called `{name}`: `{prose}` has no SQL, and may differ from `{computable[0]}`."
+        raise EvoError(cause, f"Resolve it to read what it means. If they are the same, ask for {computable[0]}.")
     if not called and len(graph.terms) > MAX_CHOICES and (hints := nearest_terms(graph, name[:100])):
         raise EvoError(f"There is no term `{name[:100]}`.", f"Did you mean {' or '.join(hints)}?")
     if len(called) != 1:

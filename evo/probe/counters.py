@@ -1,7 +1,7 @@
 """Columns that only number their table's rows. Any two of them match, whatever the tables hold."""
 
 from evo.probe.keys import is_row_number, names_own_rows
-from evo.probe.targets import EXACT, Target, abbreviates, is_dense
+from evo.probe.targets import EXACT, Target, abbreviates, density_over, is_dense
 from evo.sources.profile import ColumnProfile, TableProfile
 from evo.text.identifiers import may_name_a_key, stem, subject, words
 
@@ -10,7 +10,7 @@ def are_unrelated_counters(table: TableProfile, column: ColumnProfile, target: T
     """Whether both ends of a join count their own rows, and neither is named for the other's table."""
     other = target.column
     counts_rows = table.unique(column.name) and (is_dense(column) or (column.numeric and table.key == (column.name,)))
-    if not counts_rows or not (is_dense(other) or not other.measured):
+    if not counts_rows or (other.measured and density_over(other, column) < 1 / 2):
         return False
     if name_score == EXACT:
         return False

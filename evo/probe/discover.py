@@ -12,7 +12,19 @@ from evo.probe.counters import are_unrelated_counters, is_a_guess, is_passed_ove
 from evo.probe.histories import versioned_subject
 from evo.probe.keys import is_row_number, names_own_rows
 from evo.probe.polymorphic import PolymorphicKey, polymorphic_keys
-from evo.probe.targets import EXACT, HINT, PARTIAL, ROLE, SAME, Target, Targets, could_join, is_counter, value_range
+from evo.probe.targets import (
+    EXACT,
+    HINT,
+    PARTIAL,
+    ROLE,
+    SAME,
+    Target,
+    Targets,
+    could_join,
+    density_over,
+    is_counter_for,
+    value_range,
+)
 from evo.sources.profile import ColumnProfile, TableProfile
 from evo.sources.source import Source
 from evo.text.identifiers import may_name_a_key, names_a_key, stem, subject, words
@@ -128,7 +140,7 @@ class Discovery:
         """Whether the profiles alone leave a join to this target worth a query."""
         other = target.column
         if target.table is table:
-            if not target.is_key or table.key == (column.name,) or (not score and is_counter(other)):
+            if not target.is_key or table.key == (column.name,) or (not score and is_counter_for(other, column)):
                 return False
         elif not self._is_another(table, target.table):
             return False
@@ -144,7 +156,7 @@ class Discovery:
             return True
         if table.key == (column.name,) or names_own_rows(column):
             return _is_same_table_split(table, column, target)
-        if is_counter(other):
+        if is_counter_for(other, column):
             return names_a_key(column.name) and column.distinct >= max(10, other.distinct / 2)
         return column.distinct >= 3 and column.kind != "number"
 
@@ -215,8 +227,8 @@ def _is_certain(table: TableProfile, column: ColumnProfile, target: Target, join
         distinctive = column.longest > 2 or column.distinct >= 5
         # And two tables that each number their own rows, as INC001, INC002, need not be about the same things.
         return score > 0 or (distinctive and target.table is not table and not names_own_rows(column))
-    if not is_counter(target.column) and target.column.measured:
-        return score > 0 or (column.distinct >= 5 and (named_as_key or _is_sparse(target.column)))
+    if not is_counter_for(target.column, column) and target.column.measured:
+        return score > 0 or (column.distinct >= 5 and (named_as_key or _is_sparse(target.column, column)))
     # Small numbers are in every counter, so from here on a match shows little, and the name must decide.
     if score == 0:
         return False
@@ -257,10 +269,9 @@ def _counts_things(column: ColumnProfile) -> bool:
     return not names_a_key(column.name) and (plural or bool({"num", "number", "count", "total", "n"} & set(parts)))
 
 
-def _is_sparse(column: ColumnProfile) -> bool:
-    """Whether a column holds under a quarter of the whole numbers in its range."""
-    ends = value_range(column)
-    return ends is not None and column.distinct < column.share * (ends[1] - ends[0]) / 4
+def _is_sparse(target: ColumnProfile, column: ColumnProfile) -> bool:
+    """Whether a target holds under a quarter of the whole numbers in its range, and in the column's."""
+    return value_range(target) is not None and density_over(target, column) < 1 / 4
 
 
 def _is_same_table_split(table: TableProfile, column: ColumnProfile, target: Target) -> bool:

@@ -208,10 +208,7 @@ def _date_form(column: ColumnProfile) -> str:
 
 
 def _numbers_as_text(column: ColumnProfile, name: str, dialect: str) -> Iterator[Remark]:
-    if column.kind != "text" or not column.numeric or column.distinct <= 2:
-        return
-    is_code = any(re.match(r"0\d", str(value)) for value in column.head)
-    if not is_code:
+    if column.kind == "text" and column.numeric and column.distinct > 2 and not column.has_leading_zeros:
         yield Remark("numbers_as_text", "Numbers are kept as text, so they sort and compare as text unless cast.")
 
 

@@ -10,7 +10,7 @@ from evo.errors import QueryError
 from evo.evidence.joins import CandidateJoin, with_match_rate
 from evo.probe.counters import counts_own_rows
 from evo.probe.keys import is_row_number, names_own_rows
-from evo.probe.targets import EXACT, SAME, Target, Targets, could_join, is_counter, is_dense
+from evo.probe.targets import EXACT, SAME, Target, Targets, could_join, is_counter_for, is_dense
 from evo.sources.profile import MAX_CODES, ColumnProfile, TableProfile, profiled_rows
 from evo.sources.source import Source
 from evo.sql.write import ref
@@ -114,7 +114,8 @@ def _joins(
         return None
 
     # Small numbers are in every counter, so only other ids can show their table by themselves.
-    holders = [target for target in targets.by_value(table, column) if target.is_key and not is_counter(target.column)]
+    keys = (target for target in targets.by_value(table, column) if target.is_key)
+    holders = [target for target in keys if not is_counter_for(target.column, column)]
     named = {code: best(code, _named_by(table, code, targets), 0.5) for code in sorted(types.common, key=str)}
     codes_of = defaultdict(list)
     for code, target in named.items():

@@ -5,17 +5,21 @@ from dataclasses import dataclass, field, replace
 
 from evo.errors import EvoError, UnreachableError, suggest
 from evo.evidence.admit import OUTRANKED, admit
+from evo.graph.graph import Graph
 from evo.ontology.names import Role, Table, make_id, part_id, root_id
 from evo.ontology.nodes import Mapping, Node, Relation
+from evo.ontology.ontology import Ontology
 from evo.ontology.patch import Patch
 from evo.probe.equivalences import suggest_equivalences
 from evo.probe.labels import read_labels, write_labels
 from evo.probe.last_probe import LastProbe, SeenTable
+from evo.probe.look_alikes import guessed_renames, rename_command
 from evo.probe.losses import refuse_large_removal
 from evo.probe.shards import families
 from evo.probe.survey import Survey, is_chosen, survey
 from evo.sources.profile import query_count
 from evo.sources.protocol import UnsettledError
+from evo.sources.registry import Sources
 from evo.text.identifiers import may_name_a_key
 from evo.workspace.date_spans import read_date_spans, write_date_spans
 from evo.workspace.revision import Revision
@@ -88,9 +92,9 @@ def probe(
     warnings = [
         f"The source `{name}` cannot be reached, and was left as it was: {error}" for name, error in unreachable.items()
     ]
-    warnings += [
-        text for result in surveys for text in (*result.warnings, *_about_what_is_gone(admitted.revision, result))
-    ]
+    warnings += [text for result in surveys for text in result.warnings]
+    vanished = {id: name for result in surveys for id, name in result.vanished.items()}
+    warnings += _about_what_is_gone(before, admitted.revision, vanished, sources)
     warnings += _still_published(admitted.revision)
     warnings += [f"`{id}` was left out. {reason}" for id, reason in admitted.refused if reason != OUTRANKED]
     tables = [table for result in surveys for table in (*result.probed, *result.unchanged)]
@@ -180,18 +184,36 @@ def _still_published(revision: Revision) -> Iterator[str]:
             yield f"{place.file}:{place.line}: `{codes.id}` lists personal values. Delete it, and what cites it."
 
 
-def _about_what_is_gone(revision: Revision, survey: Survey) -> Iterator[str]:
-    """A warning for each node that others wrote about a table or a column that is gone. The probe leaves those."""
-    if not survey.vanished:
-        return
-    for node in revision.ontology:
-        about = [node.id, _owners(node.id)[0], *(target for _, target, _ in node.references())]
-        if isinstance(node, Relation) and node.join:
-            ends = ((node.from_, node.join.from_columns), (node.to, node.join.to_columns))
-            about += [f"{table}.{make_id(name)}" for table, names in ends for name in names]
-        if isinstance(node, Mapping):
-            about += [node.place.column(node.column).id, node.place.id]
-        name = next((survey.vanished[id] for id in about if id in survey.vanished), "")
-        if name and not revision.lock.is_only_by(node, "probe"):
-            place = revision.locations[node.key]
-            yield f"{place.file}:{place.line}: `{node.id}` is about {name}, which is gone. Move it or delete it."
+def _about_what_is_gone(before: Ontology, after: Revision, vanished: dict[str, str], sources: Sources) -> list[str]:
+    """A warning for each node that others wrote about a table or a column that is gone. The probe leaves those.
+
+    If any of these seem only to have been renamed, the command for that comes first.
+    """
+    if not vanished:
+        return []
+    warnings, missed = [], set[str]()
+    for node in after.ontology:
+        gone = [id for id in _subjects(node) if id in vanished]
+        if gone and not after.lock.is_only_by(node, "probe"):
+            missed.update(gone, *map(_owners, gone))
+            place, name = after.locations[node.key], vanished[gone[0]]
+            warnings.append(
+                f"{place.file}:{place.line}: `{node.id}` is about {name}, which is gone. Move it or delete it."
+            )
+    guesses = guessed_renames(Graph(before, sources), sources) if warnings else {}
+    if guesses := {old: new for old, new in guesses.items() if old.id in missed}:
+        seen = "; ".join(f"`{old}` is gone, and `{new}` has appeared" for old, new in guesses.items())
+        command = rename_command(guesses, with_source=len(sources) > 1)
+        warnings.insert(0, f"{seen}. After a rename, `{command}` moves what you wrote.")
+    return warnings
+
+
+def _subjects(node: Node) -> list[str]:
+    """The ids of what a node is about."""
+    about = [node.id, _owners(node.id)[0], *(target for _, target, _ in node.references())]
+    if isinstance(node, Relation) and node.join:
+        ends = ((node.from_, node.join.from_columns), (node.to, node.join.to_columns))
+        about += [f"{table}.{make_id(name)}" for table, names in ends for name in names]
+    if isinstance(node, Mapping):
+        about += [node.place.column(node.column).id, node.place.id]
+    return about

@@ -97,7 +97,7 @@ def _definition(comment: str, name: str) -> str:
 def _adds_up(column: ColumnProfile) -> bool:
     """Whether a column holds amounts, and not labels, flags or timestamps that happen to be numbers."""
     parts = words(column.name)
-    label = bool(parts) and (parts[-1] in _LABELS or parts[0] in ("is", "has", "year"))
+    label = column.has_leading_zeros or (bool(parts) and (parts[-1] in _LABELS or parts[0] in ("is", "has", "year")))
     return column.numeric and not label and not column.personal and not is_stamp(column) and not _is_flag(column)
 
 
@@ -137,8 +137,8 @@ def _is_coded(column: ColumnProfile) -> bool:
     looks_coded = bool(_CODED & set(words(column.name))) or _is_flag(column)
     if column.kind == "integer" and not looks_coded:
         return False
-    dates_or_numbers = not any(_is_a_word_or_a_sign(str(value)) for value in column.common)
-    if not looks_coded and (names_a_key(column.name) or dates_or_numbers):
+    spelt_as_codes = column.has_leading_zeros or any(_is_a_word_or_a_sign(str(value)) for value in column.common)
+    if not looks_coded and (names_a_key(column.name) or not spelt_as_codes):
         return False
     return column.filled >= (1.5 if looks_coded else 3) * column.distinct
 

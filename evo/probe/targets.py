@@ -268,6 +268,39 @@ def is_dense(column: ColumnProfile) -> bool:
     return ends is not None and column.distinct >= column.share * (ends[1] - ends[0]) / 2
 
 
+def density_over(target: ColumnProfile, column: ColumnProfile) -> float:
+    """The share of whole numbers that a target holds: in all of its range or, if that is more, in the column's.
+
+    A gap among a table's ids makes it no less likely that other small numbers are among the first of them.
+    """
+    ends = value_range(target)
+    if ends is None:
+        return 0
+    overall = target.distinct / (target.share * max(ends[1] - ends[0], 1))
+    lowest = target.head if len(target.head) >= target.filled else target.lowest if target.kind != "text" else None
+    held = _whole_numbers(lowest or ())
+    if not held:
+        return overall
+    top, own = max(held), _whole_numbers((column.low, column.high, *column.seen))
+    shared = own & held
+    if top < ends[1] and any(value > top for value in own):  # Only the target's lowest values are known.
+        shared.add(top)
+    if len(shared) < 2:
+        return overall
+    low, high = min(shared), max(shared)
+    return max(overall, sum(low <= value <= high for value in held) / (high - low + 1))
+
+
+def is_counter_for(target: ColumnProfile, column: ColumnProfile) -> bool:
+    """Whether a target counts up from a small number, at least as far as the column's values go."""
+    ends = value_range(target)
+    return ends is not None and ends[0] * target.share < 100 and density_over(target, column) >= 1 / 2
+
+
+def _whole_numbers(values: Iterable[Any]) -> set[int]:
+    return {int(text) for text in map(_spelling, values) if text.removeprefix("-").isdecimal()}
+
+
 def abbreviates(word: str, target: Target) -> bool:
     """Whether the word is short for the target's table, as `cust` and `cstmr` are for customer, or the reverse."""
     return any(_is_short_for(word, name) or _is_short_for(name, word) for name in _abbreviable_names(target))

@@ -56,7 +56,7 @@ def drift(
         line = load_versioned(revision.files[CONFIG], CONFIG)["sources"].lines[name]
         try:
             source = sources[name]
-            structure = Structure(name, source.tables(), graph, len(sources) > 1)
+            structure = Structure(name, source.tables(), graph, sources)
             tester = NodeTester(source, structure, graph, privacy)
             for fault, affected in _faults(own, tester).items():
                 yield _finding(fault, affected, revision, dependents)

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from evo.errors import EvoError
+from evo.errors import EvoError, suggest
 from evo.evidence.trial import sql_field, trial_of
 from evo.graph.graph import Graph
-from evo.ontology.names import owner_id
+from evo.ontology.names import Table, owner_id
 from evo.ontology.nodes import Constraint, Evidence, Mapping, Node, Relation, Term, is_example
 from evo.privacy.personal import first_private_column
 from evo.review.findings import Fault, Finding
+from evo.review.metric_answers import mappings_behind
 from evo.sql.parse import require_query
 from evo.workspace.revision import Revision
 from evo.workspace.workload import squeeze
@@ -21,7 +22,7 @@ def lint(revision: Revision, graph: Graph, nodes: Sequence[Node], in_force: Sequ
     yield from _private_values(revision, graph, nodes)
     yield from _hidden(revision, graph, nodes)
     yield from _held_back(revision, graph, nodes)
-    for rule in (_syntax, _without_table, _stale_codes, _still_served, _unverified):
+    for rule in (_syntax, _without_table, _unknown_time, _stale_codes, _still_served, _unverified):
         yield from rule(revision, graph, in_force)
 
 
@@ -48,6 +49,25 @@ def _without_table(revision: Revision, graph: Graph, nodes: Sequence[Node]) -> I
         ):
             cause = f"The filter of `{node.id}` is over no table, so it cannot be run."
             yield Fault("warning", "no_table", cause, "Give it a `source` and a `table`.").at(revision, node, "filter")
+
+
+def _unknown_time(revision: Revision, graph: Graph, nodes: Sequence[Node]) -> Iterator[Finding]:
+    """A `time` is a column of the term's table, or a term. Of a path such as `order__placed`, one step must be."""
+    for node in nodes:
+        if not isinstance(node, Term) or not node.time:
+            continue
+        tables = list(dict.fromkeys(map(graph.table_of, mappings_behind(graph, node.id))))
+        names = [node.time, *node.time.split("__")]
+        if any(graph.terms_called(name) or _is_stored_name(graph, name, tables) for name in names):
+            continue
+        columns = {name for table in tables for name in graph.catalog(table.source).columns.get(table, ())}
+        cause = f"The `time` of `{node.id}` is `{node.time}`, which is no term and no column of its table."
+        yield Fault("error", "unknown_time", cause, suggest(node.time, columns)).at(revision, node, "time")
+
+
+def _is_stored_name(graph: Graph, name: str, tables: list[Table]) -> bool:
+    is_a_column = any(graph.catalog(table.source).column(table, name) for table in tables)
+    return is_a_column or any(name in mapping.names for mapping in graph.mappings.values())
 
 
 def _stale_codes(revision: Revision, graph: Graph, nodes: Sequence[Node]) -> Iterator[Finding]:

@@ -107,9 +107,9 @@ def _compile_all(served: Served, metrics: list[Term]) -> Iterator[Finding]:
 
 
 def _fault(served: Served, metric: Term) -> Fault | None:
-    """A metric is sound if it runs alone, or over time, as an offset or a window has to."""
+    """A metric is sound if it runs alone, or over time, as an offset or a window has to. So has one with a `time`."""
     refusals = []
-    for by in ((), (METRIC_TIME,)):
+    for by in [(METRIC_TIME,)] if metric.time else [(), (METRIC_TIME,)]:
         try:
             request = MetricRequest(metrics=[metric.id], by=by)
             compiled = (plan_across if spanned_sources(served.graph, metric.id) else compile_request)(served, request)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from evo.graph.graph import Graph
+from evo.graph.paths import Edge, distinct_joins
 from evo.ontology.nodes import Constraint, Evidence, Relation, Skill, Term
 from evo.probe.equivalences import waiting_equivalences
 from evo.workspace.ledger import backbones, branch_of, history, records
@@ -92,8 +93,16 @@ def skills(revision: Revision) -> list[dict[str, Any]]:
 
 def joins(workspace: Workspace, revision: Revision) -> list[dict[str, Any]]:
     graph = Graph(revision.ontology, workspace.sources(revision.config))
-    edges = filter(None, map(graph.edge, revision.ontology.all(Relation).values()))
-    return [edge.as_json() | {"status": edge.relation.status} for edge in edges]
+    by_status: dict[str, list[Edge]] = {"active": [], "draft": []}
+    for edge in filter(None, map(graph.edge, revision.ontology.all(Relation).values())):
+        by_status.setdefault(edge.relation.status, []).append(edge)
+    active = {edge.joined_columns for edge in by_status["active"]}
+    by_status["draft"] = [edge for edge in by_status["draft"] if edge.joined_columns not in active]
+    return [
+        edge.as_json() | {"status": status}
+        for status, edges in by_status.items()
+        for edge in distinct_joins(edges, graph.key_of)
+    ]
 
 
 def findings(revision: Revision) -> list[dict[str, Any]]:

@@ -1,14 +1,16 @@
 """A source's tables and columns today, against those that the ontology names."""
 
-import shlex
 from collections.abc import Iterator
+from functools import cached_property
 
 from evo.errors import nearest
 from evo.graph.graph import Graph
 from evo.ontology.names import Column, Table
 from evo.ontology.nodes import Mapping
+from evo.probe.look_alikes import Guesses, guessed_renames, rename_command
 from evo.review.findings import Fault
 from evo.sources.protocol import TableInfo
+from evo.sources.registry import Sources
 from evo.sql.catalog import Catalog
 from evo.sql.usage import Usage
 
@@ -19,8 +21,8 @@ IF_RENAMED = "After a rename, run `evo probe --renamed TABLE.COLUMN=NEW`, or `TA
 class Structure:
     """Compares `live`, the names that a source has today, with `known`, those that the ontology has for it."""
 
-    def __init__(self, name: str, tables: list[TableInfo], graph: Graph, is_one_of_several: bool = False) -> None:
-        self._is_one_of_several = is_one_of_several
+    def __init__(self, name: str, tables: list[TableInfo], graph: Graph, sources: Sources) -> None:
+        self._sources = sources
         self.known = graph.catalog(name)
         self.types = {info.table.column(c.name): c.type for info in tables for c in info.columns}
         self.live = Catalog(self.known.dialect, {info.table: [c.name for c in info.columns] for info in tables})
@@ -78,26 +80,24 @@ class Structure:
         return table if table in self.known.columns else self.known.table(table.name, table.schema, table.catalog)
 
     def _lost_table(self, table: Table) -> Fault:
-        columns = set(self.known.columns.get(table, ()))
-        new = (other for other in self.live.columns if not self._known(other))
-        new_names = [str(other) for other in new if len(columns & set(self.live.columns[other])) > len(columns) * 0.7]
         cause = f"The table `{table}` is not in `{table.source}`."
-        return self._lost("missing_table", cause, table, new_names, [str(other) for other in self.live.columns])
+        return self._lost("missing_table", cause, table, [str(other) for other in self.live.columns])
 
     def _lost_column(self, column: Column) -> Fault:
         names = self.live.columns.get(self.table(column.table) or column.table, ())
-        new_names = [name for name in names if not self.known.column(column.table, name)]
         cause = f"The column `{column}` is not in `{column.table.source}`."
-        return self._lost("missing_column", cause, column, new_names, list(names))
+        return self._lost("missing_column", cause, column, list(names))
 
-    def _lost(self, rule: str, cause: str, lost: Table | Column, new_names: list[str], present: list[str]) -> Fault:
-        """The fault of a lost name, with what it may have become. Names that the ontology lacks are the likeliest."""
-        name, table = (str(lost), lost) if isinstance(lost, Table) else (lost.name, lost.table)
-        if likely := new_names if len(new_names) == 1 else nearest(name, new_names, 1):
-            old = f"{table.source}.{lost}" if self._is_one_of_several else str(lost)
-            command = f"evo probe --renamed {shlex.quote(f'{old}={likely[0]}')}"
+    def _lost(self, rule: str, cause: str, lost: Table | Column, present: list[str]) -> Fault:
+        """The fault of a lost name, with what it may have become."""
+        if lost in self._guesses:
+            command = rename_command(self._guesses, with_source=len(self._sources) > 1)
             fix = f"If so, run `{command}`. If not, run `evo probe`, then update the SQL that it did not write."
-            return Fault("error", rule, f"{cause} It may have been renamed to `{likely[0]}`.", fix)
-        if close := nearest(name, present, 1):
+            return Fault("error", rule, f"{cause} It may have been renamed to `{self._guesses[lost]}`.", fix)
+        if close := nearest(str(lost) if isinstance(lost, Table) else lost.name, present, 1):
             cause += f" The nearest name is `{close[0]}`."
         return Fault("error", rule, cause, f"{PROBE_AGAIN} {IF_RENAMED}")
+
+    @cached_property
+    def _guesses(self) -> Guesses:
+        return guessed_renames(self._graph, self._sources)

@@ -87,6 +87,11 @@ class ColumnProfile:
             return self.kind in ("integer", "number")
         return bool(self.texts) and all(_NUMBER.fullmatch(text) for text in self.texts)
 
+    @property
+    def has_leading_zeros(self) -> bool:
+        """Whether it holds text such as '01', which is a code and not an amount."""
+        return self.kind == "text" and self.numeric and any(re.fullmatch(r"0\d+", text) for text in self.texts)
+
 
 @dataclass
 class TableProfile:

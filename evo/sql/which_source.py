@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from sqlglot import exp
 
-from evo.errors import EvoError, QueryError
+from evo.errors import EvoError, QueryError, nearest
 from evo.sql.catalog import Catalog
 from evo.sql.parse import parse_query
 from evo.sql.reader import analyze_uncached
@@ -17,17 +17,22 @@ def source_of(sql: str, catalogs: Mapping[str, Catalog], fix: str) -> str:
     A misspelt name does not hide a source that has the others, since its engine tells best what is wrong.
     """
     found: dict[str, set[str]] = {}
-    errors = []
+    errors, named = [], list[str]()
     for name, catalog in catalogs.items():
         try:
             tables = named_tables(sql, catalog.dialect)
         except QueryError as error:
             errors.append(error)
         else:
+            named += [".".join(part.name for part in table.parts) for table in tables]
             found[name] = {table.name.lower() for table in tables if catalog.table(table.name, table.db, table.catalog)}
     if not found:
         raise errors[0]
     known = set().union(*found.values())
+    if not known and named:
+        present = {str(table) for catalog in catalogs.values() for table in catalog.columns}
+        close = nearest(named[0][:100], present, 1)
+        raise EvoError(f"No source has a table `{named[0][:100]}`.", f"Did you mean `{close[0]}`?" if close else fix)
     if not known:
         raise EvoError("There are several sources, and the SQL reads no table of any.", fix)
     fitting = [name for name, tables in found.items() if tables == known]

@@ -2,7 +2,7 @@
 
 import pytest
 from store import store, toolbox
-from support import evo, run
+from support import evo, run, write
 
 
 @pytest.fixture(scope="module")
@@ -109,3 +109,84 @@ def test_a_metric_that_waits_for_its_filter_says_so(folder):
     for name in ("units", "price"):
         reply = toolbox(folder, content=more).call("metric", {"metrics": [name]})
         assert "required filter `f` is a draft" in reply.text
+
+
+ON_A_COLUMN = """
+terms:
+  - {id: net, kind: metric, name: Net}
+  - {id: priced, kind: metric, name: Priced}
+  - {id: big, kind: metric, name: Big}
+  - {id: weighted, kind: metric, name: Weighted}
+  - {id: worth, kind: measure, name: Worth}
+mappings:
+  - {id: net.sql, term: net, source: db, table: orders, expression: SUM(amount - id)}
+  - {id: priced.sql, term: priced, source: db, table: orders, expression: COUNT(amount)}
+  - {id: big.sql, term: big, source: db, table: orders, expression: SUM(CASE WHEN amount > 60 THEN 1 END)}
+  - {id: weighted.sql, term: weighted, source: db, table: items, expression: SUM(quantity * orders.amount)}
+  - {id: worth.sql, term: worth, source: db, table: orders, column: amount}
+constraints:
+  - {id: eu, kind: required_filter, applies_to: [db.orders.amount], statement: Euros only., filter: region = 'EU'}
+  - {id: tip, kind: convention, applies_to: [db.orders], statement: Skip the first., filter: id > 1}
+"""
+
+
+def test_a_filter_on_a_column_holds_for_all_that_aggregates_it(folder):
+    tools = toolbox(folder, content=ON_A_COLUMN)
+    names = ["net", "priced", "weighted", "worth", "sales", "big", "orders"]
+    assert tools.use("metric", {"metrics": names}).data["rows"] == [[197, 2, 1500, 200, 200, 3, 5]]
+    assert tools.use("metric", {"metrics": ["net"], "lift": ["eu"]}).data["rows"] == [[642]]
+    for aggregate, warnings in {"SUM(amount - id)": 1, "COUNT(amount)": 1, "MAX(amount)": 1, "COUNT(*)": 0}.items():
+        reply = tools.use("run_sql", {"sql": f"SELECT {aggregate} FROM orders"})
+        assert [warning["node"] for warning in reply.data["warnings"]].count("eu") == warnings, aggregate
+    assert "Euros only." in tools.use("resolve", {"ids": ["net"]}).text
+
+
+def test_the_rule_book_says_how_far_a_filter_holds(tmp_path):
+    folder = store(tmp_path)
+    write(folder, "ontology/content/more.yaml", ON_A_COLUMN)
+    lines = {rule["id"]: rule["text"] for rule in evo(folder, "show", "rules")["rules"]}
+    assert lines["eu"].endswith("Wherever amount is aggregated, filter orders: region = 'EU'")
+    assert lines["tip"].endswith("Not applied by `metric`, on orders: id > 1")
+    assert "only where region = 'EU'" in lines["net"] and "region" not in lines["big"]
+
+
+def test_a_term_with_no_sql_gives_way_unless_it_may_mean_something_else(folder):
+    more = """
+    terms:
+      - {id: on_turnover, kind: concept, name: Turnover}
+      - {id: on_product, kind: concept, name: Product}
+      - {id: on_paid, kind: concept, name: Paid}
+      - {id: a_segment, kind: concept, name: Segment}
+      - {id: takings, kind: concept, name: Takings}
+      - {id: all_cash, kind: metric, name: Takings, formula: "{cash}"}
+    mappings:
+      - {id: on_turnover.text, term: on_turnover, source: db, document: handbook.md}
+      - {id: on_product.text, term: on_product, source: db, document: handbook.md}
+      - {id: on_paid.text, term: on_paid, source: db, document: handbook.md}
+    """
+    tools = toolbox(folder, content=more)
+    assert tools.use("metric", {"metrics": ["turnover", "takings"]}).data["rows"] == [[607, 600]]
+    assert tools.use("metric", {"metrics": ["units"], "by": ["product"]}).data["rows"][0] == ["ink", 9]
+    assert "may differ from `db.payments.paid`" in tools.call("metric", {"metrics": ["paid"]}).text
+    assert "may differ from `db.buyers.segment`" in tools.call("metric", {"metrics": ["sales"], "by": ["segment"]}).text
+
+
+def test_two_relations_on_the_same_columns_are_one_join(tmp_path):
+    folder = store(tmp_path)
+    twins = """
+    relations:
+      - {id: buys, type: association, from: db.buyers, to: db.orders,
+         join: {from_columns: [id], to_columns: [buyer_id], cardinality: one_to_one}}
+      - {id: ships, type: association, from: db.orders, to: db.cities,
+         join: {from_columns: [ship_to], to_columns: [id], cardinality: many_to_one}}
+      - {id: has, type: association, from: db.items, to: db.orders,
+         join: {from_columns: [order_id], to_columns: [id], cardinality: many_to_many}}
+    """
+    write(folder, "ontology/content/twins.yaml", twins)
+    assert evo(folder, "metric", "sales", "--by", "segment")["rows"] == [["retail", 200], ["trade", 400], [None, 7]]
+    for via in ("ships", "db.orders.ship_to:join.cities.id"):
+        rows = evo(folder, "metric", "sales", "--by", "cities.name", "--via", via)["rows"]
+        assert rows == [["Lima", 400], ["Oslo", 207]]
+    joins = evo(folder, "show", "joins")["joins"]
+    merged = {id: join["cardinality"] for join in joins for id in (join["id"], *join.get("other_ids", ()))}
+    assert len(joins) == 5 and (merged["buys"], merged["has"]) == ("many_to_one", "many_to_many")

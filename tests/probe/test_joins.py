@@ -42,6 +42,16 @@ def test_small_numbers_join_only_by_name(tmp_path, target, column, joined):
     assert joins(folder) == ({f"facts.{column}>{joined}"} if joined else set())
 
 
+@pytest.mark.parametrize("first", [1, 501])
+def test_a_gap_in_ids_does_not_make_small_numbers_join_them(tmp_path, first):
+    ids = [*range(first, first + 120), *range(9001, 9007)]
+    rows = [(n, first + n % 12, first + n % 4, ids[n % 126]) for n in range(1, 253)]
+    script = table("orders", "id INTEGER PRIMARY KEY", [(id,) for id in ids])
+    folder = probed(tmp_path, script + table("facts", "id INTEGER, tech INTEGER, qty INTEGER, sale INTEGER", rows))
+    assert joins(folder) == {"facts.sale>orders.id"}
+    assert first > 1 or not joins(folder, "draft")
+
+
 def test_two_counters_join_only_if_one_is_named_for_the_others_table(tmp_path):
     script = counted("wards", "row_id") + counted("visits", "row_id", 50) + counted("tests", "row_id", 70)
     script += counted("click_events", "event_id") + counted("mail_events", "event_id", 40)

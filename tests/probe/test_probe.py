@@ -80,7 +80,8 @@ def test_drift_is_mended_in_a_small_diff_and_a_persons_node_is_reported(tmp_path
         "ontology/content/generated.lock",
     ]
     assert result["nodes"] == {"added": 3, "changed": 1, "removed": 2}
-    assert result["warnings"] == [
+    assert "`evo probe --renamed customers.tier=plan`" in result["warnings"][0]
+    assert result["warnings"][1:] == [
         "ontology/content/rules.yaml:2: `gold` is about customers.tier, which is gone. Move it or delete it."
     ]
     after(folder, "UPDATE orders SET status = 'void' WHERE status = 'cancelled'")
@@ -287,3 +288,10 @@ def test_columns_keep_their_order_and_a_last_day_is_served_from_outside_git(tmp_
     assert git(folder, "status", "--porcelain") == ""
     for tool, asked in (("resolve", "db.orders.placed"), ("browse", "when were orders placed")):
         assert "ran from 2023-01-01 to 2024-05-06." in run(folder, tool, asked).out
+
+
+def test_text_with_leading_zeros_is_a_dimension_with_codes(tmp_path):
+    rows = [(n, ["01", "02", "010"][n % 3], ["0.5", "0", "12"][n % 3]) for n in range(30)]
+    found = ontology(probed(tmp_path, table("orders", "id INTEGER, seg TEXT, fee TEXT", rows)))
+    assert (found.get("db.orders.seg").kind, found.get("db.orders.fee").kind) == ("dimension", "measure")
+    assert found.get("db.orders.seg:codes").expect.codes == ("01", "010", "02")

@@ -196,3 +196,33 @@ def test_a_full_text_filter_passes(tmp_path):
     nodes = {"terms": [term], "mappings": [mapping], "constraints": [rule | {"filter": "body MATCH 'late'"}]}
     write(folder, "ontology/content/late.yaml", json.dumps(nodes))
     assert [finding for finding in evo(folder, "check")["findings"] if finding["severity"] == "error"] == []
+
+
+def test_several_renames_get_one_command_which_a_plain_probe_offers_too(tmp_path):
+    folder = shop(tmp_path)
+    rule = "constraints: [{id: people, kind: caveat, applies_to: [db.customers], statement: Some are firms.}]"
+    write(folder, "ontology/content/people.yaml", rule)
+    commit(folder)
+    database(
+        tmp_path / "db.sqlite", "ALTER TABLE orders RENAME amount TO cents; ALTER TABLE customers RENAME TO buyers"
+    )
+    command = "evo probe --renamed customers=buyers --renamed orders.amount=cents"
+    errors = [each["message"] for each in evo(folder, "check", code=1)["findings"] if each["severity"] == "error"]
+    assert len(errors) > 1 and all(f"`{command}`" in message for message in errors)
+    evo(folder, *command.split()[1:], "--commit")
+    evo(folder, "check")
+
+    database(tmp_path / "db.sqlite", "ALTER TABLE buyers RENAME TO clients")
+    offer, stranded = evo(folder, "probe")["warnings"]
+    assert "`evo probe --renamed buyers=clients`" in offer and "Move it or delete it" in stranded
+    evo(folder, "probe", "--renamed", "buyers=clients")
+    evo(folder, "check")
+
+
+def test_a_time_that_names_no_date_is_reported(tmp_path):
+    folder = shop(tmp_path)
+    edit(folder, MONEY, "    name: Revenue\n", "    name: Revenue\n    time: plced\n")
+    finding, *_ = evo(folder, "check", "--no-data", code=1)["findings"]
+    assert (finding["rule"], finding["file"], finding["line"]) == ("unknown_time", MONEY, 5)
+    edit(folder, MONEY, "plced", "status")
+    assert "holds no dates" in evo(folder, "check")["findings"][0]["message"]

@@ -129,3 +129,15 @@ def test_a_thousand_tables_draw_a_neighbourhood(browser, tmp_path):
     assert "9 of 1,000 tables" in body and body.count('class="node') == 9 and "NaN" not in body
     body = shown(browser, file, q="status")
     assert "Terms (10,000)" in body and body.count("<") < 1000
+
+
+def test_the_rule_book_quotes_documents_and_a_unit_names_its_column(browser, tmp_path):
+    folder = shop(tmp_path)
+    unit = "constraints: [{id: cents, kind: unit, applies_to: [db.orders.amount], statement: In cents.}]"
+    write(folder, "ontology/content/unit.yaml", unit)
+    workspace = Workspace(folder)
+    data = report_data(workspace, workspace.at(), read_data=False)
+    data["book"][0]["rules"][0]["passage"] = "handbook.md: Void orders never count."
+    file = write(tmp_path, "page.html", page(data))
+    assert "<blockquote>handbook.md: Void orders never count." in shown(browser, file)
+    assert "orders.amount</a>: In cents." in shown(browser, file, term="revenue")

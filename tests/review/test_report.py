@@ -4,7 +4,7 @@ import json
 import re
 
 from reviewing import MONEY, edit, shop, shop_with_a_round
-from support import commit, evo, git, write
+from support import commit, database, evo, git, write
 
 ON_THE_TABLE = """\
 constraints:
@@ -78,3 +78,19 @@ def test_a_round_says_where_it_stands_and_what_is_hidden_is_nowhere(tmp_path):
     data = reported(folder, "--no-data")
     assert "void" in data["text"] and not re.search("Platinum|SELECT tier", data["text"])
     assert data["backbones"][0]["rounds"][0]["withheld"]
+
+
+def test_a_metric_has_each_filter_once_a_unit_names_its_column_and_a_copy_is_not_the_same(tmp_path):
+    folder = shop(tmp_path)
+    database(tmp_path / "db.sqlite", "CREATE TABLE orders_bak AS SELECT * FROM orders")
+    evo(folder, "probe")
+    more = """
+    constraints:
+      - {id: stands, kind: required_filter, applies_to: [db.orders], statement: Not void., filter: status <> 'void'}
+      - {id: cents, kind: unit, applies_to: [db.orders.amount], statement: In cents.}
+    """
+    write(folder, "ontology/content/more.yaml", more)
+    data = reported(folder, "--no-data")
+    assert len({"no_void", "stands"}.intersection(data["terms"]["revenue"]["rules"])) == 1
+    assert data["constraints"]["cents"]["about"] == ["db.orders.amount"]
+    assert "Resembles: db.orders_bak" in data["text"] and "Same as" not in data["text"]

@@ -141,3 +141,10 @@ def test_a_setting_that_needs_trust_is_named(tmp_path):
     folder = initialized(tmp_path, TABLES)
     write(folder, "evo.yaml", f"sources:\n  db:\n    path: {database(tmp_path / 'other.sqlite', TABLES)}\n")
     assert "`sources.db.path` names" in run(folder, "probe").err
+
+
+def test_a_misspelt_table_is_named_with_the_nearest_of_any_source(tmp_path):
+    questions = write(tmp_path, "q.csv", "question,sql\nHow many?,SELECT COUNT(*) FROM order_s\n")
+    shop = database(tmp_path / "shop.sqlite", "CREATE TABLE orders (id INTEGER)")
+    done = run(tmp_path, "init", shop, write(tmp_path, "t.csv", "a,b\n1,2\n"), "--workload", questions)
+    assert "No source has a table `order_s`. Did you mean `orders`?" in " ".join((done.out + done.err).split())

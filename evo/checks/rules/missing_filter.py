@@ -80,14 +80,18 @@ def _of_metrics(query: CheckedQuery) -> Iterator[Missing]:
 
 def _of_aggregate(query: CheckedQuery, select: Select, call: exp.Expr) -> Iterator[Missing]:
     graph, columns = query.graph, _added(call)
+    own_terms = [graph.column_terms[column] for column in columns if column in graph.column_terms]
     rivals = []
     for table in dict.fromkeys(column.table for column in sorted(columns)):
         for mapping in graph.mappings_at.get(table, ()):
             if not _computes(query, mapping, call, columns):
                 continue
+            # A column's filter is told once, of the column.
+            of_columns = [] if graph.terms[mapping.term] in own_terms else graph.filters_from_columns(mapping)
             lacking = [
                 (mapping.term, rule, tested)
                 for rule, tested in graph.required_filters(mapping.term, table)
+                if (rule, tested) not in of_columns
                 if not _is_met(query, select, [each for each in select.inputs if each.table == tested], rule, tested)
             ]
             if mapping.column and graph.terms[mapping.term].kind != "metric":
@@ -103,9 +107,11 @@ def _added(tree: exp.Expr) -> set[Column]:
 
 
 def _computes(query: CheckedQuery, mapping: Mapping, call: exp.Expr, columns: set[Column]) -> bool:
-    """Whether the mapping aggregates these columns. Counting a column is not adding it up."""
+    """Whether the mapping aggregates these columns. Only a column's own term is also meant by a count of it."""
     if mapping.column:
-        return query.graph.usage(mapping).columns[0] in columns and not isinstance(call, exp.Count)
+        column, term = query.graph.usage(mapping).columns[0], query.graph.terms[mapping.term]
+        is_its_own = query.graph.column_terms.get(column) == term and term.kind != "metric"
+        return column in columns and (is_its_own or not isinstance(call, exp.Count))
     if not mapping.expression or query.graph.terms[mapping.term].kind not in ("metric", "measure"):
         return False
     selects = analyze_expression(mapping.expression, query.graph.table_of(mapping), query.catalog).selects

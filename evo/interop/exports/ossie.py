@@ -170,6 +170,7 @@ class Exporter:
             if table in self._from_afar:
                 raise Refusal("a filter on another table holds for it.")
         rules = {rule.id: rule for id in governed for rule in graph.constraints_of(id)}
+        rules |= {rule.id: rule for m in graph.mappings_of(term.id) for rule, _ in graph.filters_from_columns(m)}
         for rule in rules.values():
             if rule.kind != "required_filter":
                 continue

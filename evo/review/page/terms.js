@@ -30,14 +30,15 @@ function ruleLine({ lead, sql, more, support }) {
 function ruleRow(rule) {
   const place = terms.has(rule.id) ? { term: rule.id } : { rule: rule.id };
   const remarks = [rule.doubt, ...(rule.conflicts ?? [])].filter(Boolean);
-  return row(place, rule.doubt && tag("draft", "draft"), ruleLine(rule), remarks.map((text) => html("span", { class: "caution" }, text)));
+  const quote = rule.passage && html("blockquote", {}, rule.passage);
+  return row(place, rule.doubt && tag("draft", "draft"), ruleLine(rule), quote, remarks.map((text) => html("span", { class: "caution" }, text)));
 }
 
 const queryRow = (query) => row({ query: query.id }, query.question, aside(query.tables?.map((id) => terms.get(id).table).join(", ")));
 
 function drawConstraint(id) {
-  const { label, when, binding, text, sql, over } = constraints.get(id);
-  const words = [prose(text), when && ` For ${when} queries.`, book.has(id) && [" ", link({ rule: id }, "More")]];
+  const { label, about, when, binding, text, sql, over } = constraints.get(id);
+  const words = [about && [termLinks(about), ": "], prose(text), when && ` For ${when} queries.`, book.has(id) && [" ", link({ rule: id }, "More")]];
   return item(html("p", {}, tag(label, binding ? "warning" : ""), words), sql && html("p", {}, over && `On ${over}: `, code(sql)));
 }
 

@@ -47,8 +47,10 @@ def constraints(graph: Graph) -> dict[str, Json]:
 
 def _constraint(graph: Graph, rule: Constraint) -> Json:
     table = graph.filter_table(rule) if rule.filter else None
+    terms = (graph.mappings[id].term if id in graph.mappings else id for id in rule.applies_to)
     return without_empty(
         label=CONSTRAINT_KINDS[rule.kind].label,
+        about=[id for id in terms if any(mapping.column for mapping in graph.mappings_of(id))],
         when=", ".join(rule.when),
         binding=CONSTRAINT_KINDS[rule.kind].section in BINDING,
         text=rule_words(graph, rule),

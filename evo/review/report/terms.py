@@ -1,12 +1,14 @@
 """Terms, joins and evidence, in the words of `resolve`."""
 
+from collections.abc import Iterable
+
 from evo.graph.conventions import conventions
 from evo.graph.describe import Describer, Line
 from evo.graph.graph import Graph
 from evo.graph.paths import Edge
 from evo.ontology.codec import encode
 from evo.ontology.names import Table
-from evo.ontology.nodes import Constraint, Term
+from evo.ontology.nodes import Constraint, Node, Term
 from evo.review.diff import shown
 from evo.review.report.shown import Json, table_ids, without_empty
 from evo.review.report.words import searchable
@@ -58,7 +60,7 @@ def described(graph: Graph, revision: Revision, labels: dict[str, list[str]], me
                 line.text.removesuffix(_TO_AGENTS) for line in facts if not line.used.tables and not line.used.columns
             ],
             metric=metric,
-            rules=[id for id in dict.fromkeys(rules) if _is_a_rule(graph, id)],
+            rules=_each_once(graph, [id for id in rules if _is_a_rule(graph, id)]),
             parts=[id for id in (*graph.formulas.get(term.id, ()), *term.members) if id in graph.terms],
             related=list(dict.fromkeys(link.term for link in graph.links_of(term.id) if not link.relation.join)),
             tables=metric.get("tables") or table_ids(graph, homes),
@@ -90,6 +92,15 @@ def _is_a_rule(graph: Graph, id: str) -> bool:
     return id in graph.constraints and graph.constraints[id].kind != "observation"
 
 
+def _each_once(graph: Graph, ids: list[str]) -> list[str]:
+    """A metric and its table may require the same filter. The first to do so is shown."""
+    first: dict[object, str] = {}
+    for rule in (graph.constraints[id] for id in ids):
+        is_a_filter = rule.kind == "required_filter"
+        first.setdefault((rule.filter, graph.filter_table(rule), rule.via) if is_a_filter else rule.id, rule.id)
+    return list(first.values())
+
+
 def _is_a_fact(line: Line) -> bool:
     """The page lists rules, joins, columns and parts itself, with links and no limit."""
     return (
@@ -98,7 +109,10 @@ def _is_a_fact(line: Line) -> bool:
 
 
 def _cited(graph: Graph, term: Term) -> list[str]:
-    nodes = (term, *graph.mappings_of(term.id), *graph.constraints_of(term.id))
+    return _shown_evidence(graph, (term, *graph.mappings_of(term.id), *graph.constraints_of(term.id)))
+
+
+def _shown_evidence(graph: Graph, nodes: Iterable[Node]) -> list[str]:
     ids = dict.fromkeys(id for node in nodes for id in getattr(node, "evidence", ()))
     return [id for id in ids if id in graph.evidence and id not in graph.examples]
 
@@ -107,9 +121,9 @@ def joins(graph: Graph) -> list[Json]:
     return [
         {
             "sql": edge.condition(graph.dialect(edge.from_table.source)),
-            "note": edge.relation.statement,
+            "note": " ".join(dict.fromkeys(relation.statement for relation in edge.relations if relation.statement)),
             "ends": [_end(graph, edge, is_from=True), _end(graph, edge, is_from=False)],
-            "evidence": [id for id in edge.relation.evidence if id in graph.evidence and id not in graph.examples],
+            "evidence": _shown_evidence(graph, edge.relations),
         }
         for edge in graph.edges
     ]
