@@ -110,10 +110,12 @@ class MySQLConnection:
 
     def _connect(self) -> Any:
         import pymysql
+        from pymysql.constants import FIELD_TYPE
 
         address = self._address
         options: dict[str, Any] = dict(address.only("unix_socket", "ssl_ca", "ssl_cert", "ssl_key", "charset"))
         options["charset"] = "utf8mb4"  # In some others, the second byte of a character can pass for a backslash.
+        options["conv"] = pymysql.converters.conversions | {FIELD_TYPE.BIT: int.from_bytes}
         if "ssl_ca" in options:
             options |= {"ssl_verify_cert": True, "ssl_verify_identity": True}
         return pymysql.connect(
@@ -123,7 +125,6 @@ class MySQLConnection:
             password=address.password.encode(),
             database=address.path or None,
             autocommit=True,
-            conv=pymysql.converters.conversions | {pymysql.constants.FIELD_TYPE.BIT: int.from_bytes},
             **options,
         )
 
