@@ -17,7 +17,7 @@ from evo.errors import EvoError
 GROUPS = {
     "The main job": ("init", "probe", "evolve"),
     "Try it, and connect an agent": ("demo", "serve", "setup", "ask"),
-    "The agent's tools": ("browse", "resolve", "sql", "metric"),
+    "The agent's tools": ("browse", "resolve", "sql", "metric", "explain"),
     "Review": ("show", "log", "diff", "check", "pr", "revert", "report"),
     "Measure": ("eval", "gate", "bench"),
     "Other formats": ("import", "export"),

@@ -12,7 +12,7 @@ from evo.ontology.patch import Patch
 from evo.ontology.support import without_outdated_support
 from evo.results.store import Results
 from evo.sources.fetching import growing
-from evo.sources.memo import QueryMemo
+from evo.sources.memo import Memo, QueryMemo
 from evo.sources.protocol import QueryTimeoutError, Rows
 from evo.sources.registry import Sources
 from evo.wording import either
@@ -43,7 +43,7 @@ class Served:
     revision: Revision
     config: Config
     topic: str | None = None
-    memo: QueryMemo | None = None
+    memo: Memo | None = None
     view: View | None = None
     results: Results = field(default_factory=Results, repr=False)
     _cache: dict[tuple[Any, ...], Any] = field(default_factory=dict, repr=False)

@@ -18,6 +18,7 @@ from evo.metrics.metric_time import asked_times, is_metric_time, time_of
 from evo.metrics.order import order_keys
 from evo.metrics.part_request import PartRequest
 from evo.metrics.request import MetricRequest, Where, coarsest
+from evo.metrics.routes import UnusedViaError
 from evo.metrics.shards import families_read
 from evo.metrics.stack import Part, Stack
 from evo.metrics.terms import find_term, is_metric, mapped_parts, shared_sources, terms_named
@@ -68,7 +69,7 @@ def along_via(
     if ignored := [id for ids in via.values() if ids.issubset(unused) for id in ids]:
         compiled, unused = compile(served, request, ignored)
     if ignored := [name for name, ids in via.items() if ids.issubset(unused)]:
-        raise EvoError(f"No join path of this request passes `{ignored[0]}`.", "Correct it, or remove it from `via`.")
+        raise UnusedViaError(ignored[0])
     return compiled
 
 

@@ -45,6 +45,9 @@ class Formula:
         for part in self.parts:
             yield from [part] if isinstance(part, Leaf) else part.leaves()
 
+    def part_at(self, column: exp.Column) -> "Formula | Leaf":
+        return self.parts[int(column.name.removeprefix(_PART))]
+
 
 def asked_formula(graph: Graph, asked: str) -> tuple[str, str]:
     """The heading of an entry in a request's `metrics`, and what it asks for as a formula over ids."""

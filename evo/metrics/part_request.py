@@ -26,7 +26,7 @@ from evo.sql.build import all_of, any_of, call, is_null, number
 from evo.text.english import vocabulary
 from evo.text.identifiers import words
 
-_CALENDAR_WORDS = vocabulary("year yr quarter qtr month week period fiscal fy")
+CALENDAR_WORDS = vocabulary("year yr quarter qtr month week period fiscal fy")
 
 
 class PartRequest:
@@ -120,7 +120,7 @@ class PartRequest:
         if any(pair[0] in date.columns for edge in path for pair in edge.pairs if len(edge.pairs) == 1):
             return True
         names = {word for column in dimension.columns for word in words(column.name)}
-        if self.aggregate.metricflow or not (names & _CALENDAR_WORDS or holds_dates(self.compilation, dimension)):
+        if self.aggregate.metricflow or not (names & CALENDAR_WORDS or holds_dates(self.compilation, dimension)):
             return False
         values = call("COUNT", exp.Distinct(expressions=[rows.value(dimension)]))
         day = self.clock(date).day(rows.value(date)) if holds_dates(self.compilation, date) else rows.value(date)

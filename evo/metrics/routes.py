@@ -11,6 +11,12 @@ from evo.ontology.names import Role, Table, part_id
 from evo.ontology.nodes import Constraint
 
 
+class UnusedViaError(EvoError):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"No join path of this request passes `{name}`.", "Correct it, or remove it from `via`.")
+        self.name = name
+
+
 def histories(graph: Graph, table: Table) -> list[Constraint]:
     rules = graph.constraints_of(graph.table_terms[table].id) if table in graph.table_terms else ()
     return [rule for rule in rules if rule.kind == "history"]

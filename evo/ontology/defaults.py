@@ -42,6 +42,8 @@ _TEXTS = {
     "wrong.",
     "metric": "Compute metrics by dimensions, with their required filters and without double counting. Prefer it to "
     "writing SQL for a known metric.",
+    "explain": "Find which segments made a metric change between two periods, such as 2026-02 and 2026-03. "
+    "`where` is like 'area = EU'.",
     "read": "Read a passage of a document, by an id from browse.",
     "feedback": "Record how a question ended, once the user has said whether the answer is right. "
     "Give their correction, if any. It may also propose a metric or a rule for the team.",

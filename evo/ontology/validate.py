@@ -34,8 +34,8 @@ from evo.ontology.skill_rules import skill_faults
 
 _TYPES: dict[str, tuple[type, ...]] = {"text": (str,), "number": (int, float), "boolean": (bool,), "list": (list,)}
 _BUILT_IN_TOOLS = [node.id for node in DEFAULTS if isinstance(node, Description)]
-# A saved query that is called `remember` takes the place of that tool, since stored workspaces may have one.
-_RESERVED = {*_BUILT_IN_TOOLS, "answer"} - {"remember"}
+# A saved query that is called `remember` or `explain` takes that tool's place, since stored workspaces may have one.
+_RESERVED = {*_BUILT_IN_TOOLS, "answer"} - {"remember", "explain"}
 _READ_ONLY_ON = {
     "everywhere": "required_filter",
     "via": "required_filter",

@@ -2,12 +2,17 @@
 
 import threading
 from collections import defaultdict
+from typing import Protocol
 
 from evo.errors import QueryError
 from evo.sources.protocol import Rows
 from evo.sources.registry import Sources
 
 MAX_ROWS = 100_000
+
+
+class Memo(Protocol):
+    def query(self, source: str, sql: str, max_rows: int) -> Rows: ...
 
 
 class QueryMemo:

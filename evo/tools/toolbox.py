@@ -13,7 +13,7 @@ from evo.ontology.defaults import DEFINITIONS_LIMIT
 from evo.ontology.nodes import Description
 from evo.reply import REPLY_LIMIT, Reply
 from evo.results.store import Results
-from evo.tools import browse, metric, read, resolve, run_sql
+from evo.tools import browse, explain, metric, read, resolve, run_sql
 from evo.tools.manifest import manifest
 from evo.tools.remember import remember_tool
 from evo.tools.saved import saved_tools
@@ -33,7 +33,8 @@ _NOT_COUNTED = (
 def standard_tools(served: Served) -> list[Tool]:
     """The built-in tools and the saved queries. The content layer is not read, so a patch to it changes no prompt."""
     reading = [read.TOOL] if read.offered(served) else []
-    return [browse.TOOL, resolve.TOOL, run_sql.TOOL, metric.TOOL, *reading, *saved_tools(served)]
+    explaining = [explain.TOOL] if "explain" in served.tool_layer.all(Description) else []  # Or a saved query is.
+    return [browse.TOOL, resolve.TOOL, run_sql.TOOL, metric.TOOL, *explaining, *reading, *saved_tools(served)]
 
 
 class Toolbox:
@@ -105,7 +106,7 @@ def _is_empty(value: Any) -> bool:
 
 
 def _counted_size(tool: Tool) -> int:
-    if tool.name in _NOT_COUNTED:
+    if tool.name in _NOT_COUNTED or tool.run is explain.explain:  # A workspace may have filled the limit without it.
         return 0
     return len(tool.description) + _PARAMETERS_COUNTED.get(tool.name, len(json.dumps(tool.parameters)))
 

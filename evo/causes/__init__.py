@@ -1,0 +1,1 @@
+"""Why a metric changed between two periods."""
