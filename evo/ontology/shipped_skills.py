@@ -13,13 +13,14 @@ _CAUSE = Skill(
 say so.
 2. Call `explain` with `metric`, `before` and `after`. Check that `change` has the sign that the question assumes. If \
 it has not, say that first.
-3. If it says that a period is incomplete, or that the change is spread evenly, report that and name no cause.
-4. Call `metric` with the first cause's `where`, by month, over the year around the change. This shows whether it is \
-one odd period, a season or a lasting shift.
+3. If it names no cause, as when a period is incomplete or the change is spread evenly, report its reason and stop.
+4. Call `metric` with the first cause's `where`, by month, over the year around the change. Set `fill`, or a month with \
+no rows is left out. This shows whether it is one odd period, a season or a lasting shift.
 5. Look at that slice's rows with `run_sql`, counted by status or type and without the metric's required filters. \
 Rows that were voided or recoded are a different finding from rows that never came.
-6. Report both values, the change, and each cause with its amount and its SQL. Causes may overlap, so do not add them \
-up. For a ratio, give mix and rate apart. The data shows where the change is: call anything beyond that a guess.""",
+6. Report both values, the change, each cause with its amount and its SQL, and the reply's notes. Causes may overlap, \
+so do not add them up. For a ratio, give mix and rate apart. The data shows where the change is: call anything beyond \
+that a guess.""",
 )
 
 _RETENTION = Skill(
