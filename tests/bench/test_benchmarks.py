@@ -73,7 +73,7 @@ def test_insightbench_gives_skills_results_and_python(tmp_path, flags):
         arms = bench(tmp_path, "insightbench", *model.flags, *flags, "--arm", "initial", "--limit", 3)["arms"]
     last = model.requests[-1]
     assert arms["initial"]["insight"] == 0.5 and "If it names a skill" in last.system
-    assert ("python" in last.tools) == bool(flags)
+    assert "explain" in last.tools and ("python" in last.tools) == bool(flags)
     assert last.results[0].startswith("Skill cause-of-change") and "Call `explain`" in last.results[1]
     assert "--python" in bench(tmp_path, "insightbench", "--python", code=2)["error"]
 
