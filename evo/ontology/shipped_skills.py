@@ -14,8 +14,8 @@ say so.
 2. Call `explain` with `metric`, `before` and `after`. Check that `change` has the sign that the question assumes. If \
 it has not, say that first.
 3. If it names no cause, as when a period is incomplete or the change is spread evenly, report its reason and stop.
-4. Call `metric` with the first cause's `where`, by month, over the year around the change. Set `fill`, or a month with \
-no rows is left out. This shows whether it is one odd period, a season or a lasting shift.
+4. Call `metric` with the first cause's `where`, by month, over the year around the change. Set `fill`, or a month \
+with no rows is left out. This shows whether it is one odd period, a season or a lasting shift.
 5. Look at that slice's rows with `run_sql`, counted by status or type and without the metric's required filters. \
 Rows that were voided or recoded are a different finding from rows that never came.
 6. Report both values, the change, each cause with its amount and its SQL, and the reply's notes. Causes may overlap, \
