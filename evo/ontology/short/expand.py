@@ -15,7 +15,7 @@ from evo.ontology.short.derived import Data, Queries
 T = TypeVar("T")
 Path = tuple[str | int, ...]  # The keys and positions that lead to an entry.
 LISTS = tuple(name for name, family in FAMILIES.items() if family.layer == "content")
-_FORMULA = re.compile(r"""[^'"]*\{[^{}'"]+\}[^'"]*""")
+_FORMULA = re.compile(r"""[^'"]*\{[^{}'"]+\}.*""", re.DOTALL)  # Braces before any quote are no part of a string.
 
 
 class Item(NamedTuple):
