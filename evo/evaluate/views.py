@@ -5,6 +5,7 @@ import json
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 
+from evo.graph.local_lists import LocalLists
 from evo.graph.served import Served, View
 from evo.learn.fit import Learner, with_later_edits
 from evo.learn.provenance import mined_keys, unlearned, without, without_dangling_references
@@ -28,7 +29,7 @@ KEPT = 16  # A parent's folds and a candidate's, with room to spare.
 class Views:
     def __init__(self, workspace: Workspace, config: Config, memo: QueryMemo) -> None:
         self._workspace, self._config, self._memo = workspace, config, memo
-        self.learner = Learner(memo.sources)
+        self.learner = Learner(memo.sources, LocalLists(workspace, memo.sources))
         self._served = lru_cache(maxsize=KEPT)(self._serve)
 
     def served(self, revision: Revision, hidden: frozenset[Question], *, to_diagnose: bool = False) -> Served:

@@ -4,6 +4,7 @@ import textwrap
 from dataclasses import replace
 
 from evo.errors import EvoError
+from evo.privacy.masking import masked
 from evo.wording import printable
 from evo.workspace.git import GitError
 from evo.workspace.ledger import Record, branch_of, records
@@ -42,6 +43,9 @@ class Branch:
 
         With no candidate, as for a patch that no longer applies, only the record is committed.
         """
+        record = replace(
+            record, symptom=masked(record.symptom), hypothesis=masked(record.hypothesis), reason=masked(record.reason)
+        )
         changes = self.revision.changes_to(candidate) if candidate else {}
         title = textwrap.shorten(printable(record.hypothesis), 56, placeholder="…")
         body = "\n\n".join(

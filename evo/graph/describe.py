@@ -91,7 +91,7 @@ def rule_text(graph: Graph, rule: Constraint) -> str:
 def computed_codes(graph: Graph, mapping: Mapping) -> tuple[Any, ...]:
     """The values that a probe saw an expression give, such as that of a JSON key."""
     evidence = graph.evidence.get(part_id(mapping.term, Role.CODES)) if mapping.expression else None
-    return (evidence.expect.codes or evidence.expect.contains) if evidence else ()
+    return graph.expected(evidence).listed if evidence else ()
 
 
 def _label(link: RelatedTerm) -> str:
@@ -238,13 +238,14 @@ class Describer:
 
         `computed` codes are those of an expression, which no column holds as they are.
         """
-        codes = [code for code in evidence.expect.codes or evidence.expect.contains if code is not None]
+        expect = self.graph.expected(evidence)
+        codes = [code for code in expect.listed if code is not None]
         read = self.graph.usage(evidence).columns if codes and self.max_codes else ()
         if not read or (read[0] != column and len(read) > 1):
             return
         dialect, asked = self.graph.dialect(evidence.source), self.question.lower()
         shown = sorted(codes, key=lambda code: len(str(code)) < 2 or str(code).lower() not in asked)[: self.max_codes]
-        whole = evidence.expect.codes and len(shown) == len(codes)
+        whole = expect.codes and len(shown) == len(codes)
         owner = "" if computed or read[0] == column else f" of {qualified(read[0], dialect)}"
         listed = ", ".join(literal(code, dialect) for code in codes if code in shown)
         used = Usage(columns=read[:1], values=tuple((read[0], str(code)) for code in shown if not computed))

@@ -20,7 +20,7 @@ def by_family(graph: Graph) -> Graph:
 class _FamilyGraph(Graph):
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
-        super().__init__(graph.ontology, graph._sources, graph.date_spans)
+        super().__init__(graph.ontology, graph._sources, graph.date_spans, graph.lists)
 
     def catalog(self, source: str) -> Catalog:
         if source not in self._catalogs:

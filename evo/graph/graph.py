@@ -9,13 +9,26 @@ from sqlglot import exp
 
 from evo.graph.held_back import held_back
 from evo.graph.known_names import known_names
+from evo.graph.local_lists import LocalLists
 from evo.graph.mapped_columns import MappedColumns, as_known, mapped_columns
 from evo.graph.paths import Edge, connect, distinct_joins
 from evo.graph.remembered import remembered
 from evo.graph.sharded import Sharded
 from evo.graph.sharing import Sharing
 from evo.ontology.names import Column, Role, Table, part_id
-from evo.ontology.nodes import FORMULA_PART, Constraint, Evidence, Field, Mapping, Node, Relation, RelationType, Term
+from evo.ontology.nodes import (
+    FORMULA_PART,
+    Constraint,
+    Evidence,
+    Expect,
+    Field,
+    Mapping,
+    Node,
+    Relation,
+    RelationType,
+    Term,
+    is_local_list,
+)
 from evo.ontology.ontology import Ontology
 from evo.sources.patterns import matches
 from evo.sources.registry import Sources
@@ -38,7 +51,11 @@ class RelatedTerm(NamedTuple):
 
 
 class Graph:
-    def __init__(self, ontology: Ontology, sources: Sources, date_spans: DateSpans | None = None) -> None:
+    def __init__(
+        self, ontology: Ontology, sources: Sources, date_spans: DateSpans | None = None, lists: LocalLists | None = None
+    ) -> None:
+        """Without `lists`, it knows only the codes that are in git, and so what is made from it may be published."""
+        self.lists = lists
         self.ontology, self._sources, self.date_spans = ontology, sources, date_spans or {}
         self._types = ontology.active(RelationType)
         self._usages: dict[str, Usage] = {}
@@ -231,10 +248,18 @@ class Graph:
     def codes_of(self, column: Column) -> tuple[Any, ...]:
         """All the values that a column held when it was probed, if they are known."""
         cited = (self.evidence.get(id) for mapping in self._column_mappings(column) for id in mapping.evidence)
-        lists = (e for e in cited if e and e.expect.codes)
+        lists = (e for e in cited if e and self.expected(e).codes)
         # A probe's own list is known to be of its column, which spares reading its query.
         own = (e for e in lists if e.id == part_id(column.id, Role.CODES) or self.usage(e).columns[:1] == (column,))
-        return next((evidence.expect.codes for evidence in own), ())
+        return next((self.expected(evidence).codes for evidence in own), ())
+
+    def expected(self, evidence: Evidence) -> Expect:
+        """What evidence expects, with the values of a list that stays out of git filled in."""
+        return self.local_lists.get(evidence.id, evidence.expect) if is_local_list(evidence) else evidence.expect
+
+    @cached_property
+    def local_lists(self) -> dict[str, Expect]:
+        return self.lists.expected_of(list(filter(is_local_list, self.evidence.values()))) if self.lists else {}
 
     def _column_mappings(self, column: Column) -> list[Mapping]:
         return self.columns.by_column.get(column, [])

@@ -46,6 +46,7 @@ class Served:
     memo: Memo | None = None
     view: View | None = None
     results: Results = field(default_factory=Results, repr=False)
+    with_local_lists: bool = True  # False for what is published, and where no source may be opened.
     _cache: dict[tuple[Any, ...], Any] = field(default_factory=dict, repr=False)
     _lock: Any = field(default_factory=threading.RLock, repr=False)
 
@@ -138,10 +139,12 @@ def _catalogs(served: Served) -> "dict[str, Catalog]":
 
 def _build_graph(served: Served) -> "Graph":
     from evo.graph.graph import Graph  # It imports sqlglot, which a server that only browses never needs.
+    from evo.graph.local_lists import LocalLists
 
     revision = served.revision
     ontology = served.view.ontology if served.view else without_outdated_support(revision.ontology, revision.lock)
-    return Graph(ontology, served.sources, read_date_spans(served.workspace))
+    lists = LocalLists(served.workspace, served.sources) if served.with_local_lists else None
+    return Graph(ontology, served.sources, read_date_spans(served.workspace), lists)
 
 
 def _read_tool_layer(served: Served) -> Ontology:

@@ -8,6 +8,7 @@ from functools import cache
 from evo.evidence.admit import Admitted, admit
 from evo.graph.families import by_family
 from evo.graph.graph import Graph
+from evo.graph.local_lists import LocalLists
 from evo.learn.corpus import Corpus
 from evo.learn.known import Known
 from evo.learn.measure import Measures
@@ -31,15 +32,15 @@ KEPT_FITS = 200
 class Learner:
     """Mines an ontology's verified queries. It remembers each result, since every candidate has the same folds."""
 
-    def __init__(self, sources: Sources) -> None:
-        self.sources = sources
+    def __init__(self, sources: Sources, lists: LocalLists | None = None) -> None:
+        self.sources, self._lists = sources, lists
         self._measures = cache(lambda name: Measures(sources[name]))
         self._mined: dict[object, list[MinedRule]] = {}
 
     def rules(self, ontology: Ontology, lock: Lock) -> Iterator[tuple[str, MinedRule]]:
         """Each rule with its source, unless somebody else has written it already."""
         earlier = mined_keys(ontology)
-        graph = by_family(Graph(without(ontology, earlier) if earlier else ontology, self.sources))
+        graph = by_family(Graph(without(ontology, earlier) if earlier else ontology, self.sources, lists=self._lists))
         library, known = Library(graph, self.sources), Known(graph, lock)
         passages = frozenset(mapping.id for mapping in graph.mappings.values() if mapping.document)
         by_source: dict[str, list[Evidence]] = defaultdict(list)

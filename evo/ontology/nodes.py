@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, TypeGuard, get_args
 
-from evo.ontology.names import Table
+from evo.ontology.names import Role, Table
 
 Layer = Literal["content", "schema", "tools"]
 # Fields that say where a node came from, and not what it means.
@@ -247,6 +247,10 @@ class Expect:
     min_match: float | None = None  # The one value returned, a share from 0 to 1, is at least this.
     quote: str = ""  # The text returned holds these words.
 
+    @property
+    def listed(self) -> tuple[Any, ...]:
+        return self.codes or self.contains
+
 
 @dataclass(frozen=True, kw_only=True)
 class Evidence(Node):
@@ -259,6 +263,11 @@ class Evidence(Node):
     expect: Expect = Expect()
     sampled: bool = False  # `expect` was drawn from part of the table.
     observed: Any = None
+
+
+def is_local_list(node: Node | None) -> TypeGuard[Evidence]:
+    """Whether a node is a code list whose values stay out of git. It holds only the query that gives them."""
+    return isinstance(node, Evidence) and node.id.endswith(f":{Role.CODES}") and node.expect == Expect(runs=True)
 
 
 def is_example(node: Node | None) -> TypeGuard[Evidence]:

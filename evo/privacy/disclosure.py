@@ -6,6 +6,7 @@ from typing import Any
 
 from evo.errors import QueryError
 from evo.ontology.names import Column
+from evo.privacy.codes import look_like_codes
 from evo.privacy.leaks import Privacy
 from evo.privacy.personal import configured_as_personal, looks_personal
 from evo.sources.protocol import QueryTimeoutError
@@ -41,17 +42,17 @@ def publishable_error(error: QueryError, query: str, source: Source, privacy: Pr
 
 
 def may_show_values(query: str, values: Sequence[object], source: Source, privacy: Privacy) -> bool:
-    """Whether the query that returned these values reads no personal column.
+    """Whether the query that returned these values reads no column whose values stay out of git.
 
     The values are judged too, since a column may have become personal after it was probed.
     """
     columns = _columns_that_may_be_read(query, source)
-    if not privacy.personal(source.name).isdisjoint(columns):
+    if not privacy.withheld(source.name).isdisjoint(columns):
         return False
     if not values:
         return True
     unconfigured = [column for column in columns if configured_as_personal(source.config, column) is None]
-    return not any(looks_personal(column, values) for column in unconfigured)
+    return all(look_like_codes(column, values) and not looks_personal(column, values) for column in unconfigured)
 
 
 def may_show_metric(value: Any, query: str, columns: Collection[Column], privacy: Privacy) -> bool:
@@ -59,7 +60,7 @@ def may_show_metric(value: Any, query: str, columns: Collection[Column], privacy
 
     A sum or a count hides its rows. A minimum, a maximum or any text is the value of one row.
     """
-    if not any(column in privacy.personal(column.table.source) for column in columns):
+    if not any(column in privacy.withheld(column.table.source) for column in columns):
         return True
     return not _EXTREME.search(query) and bool(_NUMBER_OR_NULL.fullmatch(str(value)))
 

@@ -8,11 +8,12 @@ from typing import Any
 
 from evo.errors import QueryError, UnreachableError
 from evo.ontology.codec import encode
-from evo.ontology.names import Column, Role, part_id
-from evo.ontology.nodes import Evidence, Mapping, Skill, Term
+from evo.ontology.names import Column, Role, part_id, root_id
+from evo.ontology.nodes import Evidence, Expect, Mapping, Skill, Term, is_local_list
 from evo.ontology.patch import Edit
 from evo.ontology.shipped_skills import SHIPPED_SKILLS
-from evo.privacy.personal import is_personal
+from evo.privacy.codes import look_like_codes, subject_of
+from evo.privacy.personal import configured_as_personal, is_personal, is_personal_text
 from evo.sources.profile import MAX_TEXT, peek
 from evo.sources.registry import Sources
 from evo.sources.source import Source
@@ -41,10 +42,43 @@ class Privacy:
         if name not in self._personal:
             source = self._sources[name]
             columns = (table.column(c) for table, names in source.catalog.columns.items() for c in names)
+            # A handbook is free text and yet no secret, so each passage is judged by what it says.
+            known = self._marks | dict.fromkeys(self._passages(name), False)
             self._personal[name] = frozenset(
-                column for column in columns if is_personal(source.config, column, known=self._marks.get(column))
+                column for column in columns if is_personal(source.config, column, known=known.get(column))
             )
         return self._personal[name]
+
+    def withheld(self, name: str) -> frozenset[Column]:
+        """The personal columns of a source, and those whose lists stay out of git."""
+        return self.personal(name) | self._locally_listed
+
+    def may_quote(self, column: Column, value: str) -> bool:
+        """Whether a value of a column that is not personal may be written down."""
+        is_doubted = column in self._locally_listed or subject_of(column) == "people"
+        if not is_doubted or configured_as_personal(self._sources[column.table.source].config, column) is False:
+            return True
+        return look_like_codes(column, [value])
+
+    def local_leaks(self, edits: Iterable[Edit], lists: dict[str, Expect]) -> dict[str, str]:
+        """For each node that quotes a value of one of these lists, which stay out of git, the id of its column.
+
+        The phrases in a `status` or a `category` may be quoted one by one, or no filter could test them.
+        """
+        holders: dict[str, str] = {}
+        for id, expect in lists.items():
+            term = id.rpartition(":")[0]
+            column = self._columns.get(term)
+            if not column or subject_of(column) != "labels":
+                values = (value for value in expect.listed if not column or not look_like_codes(column, [value]))
+                holders |= {value.casefold(): term for value in values}
+        return {
+            edit.node.id: holders[phrase.casefold()]
+            for edit in edits
+            if edit.after and holders
+            for phrase in self._new_phrases(edit)
+            if phrase.casefold() in holders and not self._is_public(phrase)
+        }
 
     def leaks(self, edits: Iterable[Edit]) -> dict[str, Column]:
         """For each node that would publish a personal value, the column that holds it."""
@@ -64,10 +98,19 @@ class Privacy:
                 for name in source_names:
                     holders[name][phrase].add(node.id)
         for name, ids_by_phrase in holders.items():
-            for column, phrase in stored_phrases(self._sources[name], self.personal(name), ids_by_phrase):
-                if not self._is_public(phrase):
+            for column, phrase in stored_phrases(self._sources[name], self._searched(name), ids_by_phrase):
+                if self._is_secret(column, phrase) and not self._is_public(phrase):
                     leaks |= dict.fromkeys(ids_by_phrase[phrase], column)
         return leaks
+
+    def _passages(self, name: str) -> set[Column]:
+        return {info.table.column("text") for info in self._sources[name].last_listed() if info.documents}
+
+    def _searched(self, name: str) -> frozenset[Column]:
+        return self.personal(name) | self._passages(name)
+
+    def _is_secret(self, column: Column, text: str) -> bool:
+        return column in self.personal(column.table.source) or is_personal_text(text)
 
     def _personal_column_listed_by(self, evidence: Evidence) -> Column | None:
         """A personal column that the evidence's query reads, if the evidence lists values from its result."""
@@ -75,7 +118,8 @@ class Privacy:
         if all(value == "" or self._in_workload(str(value)) for value in values):
             return None
         read = usage(evidence.query, self._sources[evidence.source].catalog).columns
-        return next((column for column in read if column in self.personal(evidence.source)), None)
+        searched, text = self._searched(evidence.source), " ".join(map(str, values))
+        return next((column for column in read if column in searched and self._is_secret(column, text)), None)
 
     def _new_phrases(self, edit: Edit) -> Iterator[str]:
         references = {name for name, _, _ in edit.node.references()}
@@ -109,6 +153,16 @@ class Privacy:
             if mapping.personal or mapping.id == part_id(column.id, Role.COLUMN):
                 marks[column] = marks.get(column, False) or mapping.personal
         return marks
+
+    @cached_property
+    def _columns(self) -> dict[str, Column]:
+        return {column.id: column for column in self._marks}
+
+    @cached_property
+    def _locally_listed(self) -> set[Column]:
+        """The columns whose lists, or those of whose JSON keys, stay out of git."""
+        owners = (root_id(node.id) for node in self._ontology.all(Evidence).values() if is_local_list(node))
+        return {self._columns[id] for id in owners if id in self._columns}
 
     @cached_property
     def _workload(self) -> set[str]:

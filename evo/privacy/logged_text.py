@@ -7,6 +7,7 @@ from sqlglot import exp
 
 from evo.ontology.calendar_fields import time_zones
 from evo.ontology.names import Column
+from evo.privacy.codes import is_one_word
 from evo.privacy.leaks import Privacy, stored_phrases
 from evo.sources.source import Source
 from evo.sql.analysis import Analysis
@@ -15,8 +16,6 @@ from evo.sql.parse import parse_query
 from evo.sql.references import refs_in
 
 _DATE = re.compile(r"%?\d{4}-\d\d(-\d\d)?([ T][\d:.]+)?%?")
-# One short word, such as K4, void, CLOSED_WON or TEST%.
-_CODE = re.compile(r"%?(?:[A-Za-z0-9]+(?:[-_.][A-Za-z0-9]+)*[-_]?)?%?(?<!.{25})", re.DOTALL)
 _UNIT = re.compile(r"(?i)[-+\d ]*(now|(start of )?(second|minute|hour|day|week|month|quarter|year)s?)")
 
 
@@ -24,7 +23,7 @@ def unfit_literal(sql: str, columns: Collection[Column], source: Source, privacy
     """Why the SQL of a rule over these columns must stay out of git, or nothing. The reason quotes no value."""
     tree = parse_query(f"SELECT {sql}\n", source.dialect)
     texts = (node.name for node in constants(tree) if node.is_string)
-    if not all(_CODE.fullmatch(text) or _is_about_time(text) for text in texts):
+    if not all(is_one_word(text.strip("%")) or _is_about_time(text) for text in texts):
         return "It holds text that does not look like a code."
     return "It holds a value that may be personal." if _may_be_personal(tree, columns, source, privacy) else ""
 
@@ -48,12 +47,13 @@ def query_may_be_personal(tree: exp.Query, analysis: Analysis, source: Source, p
 
 
 def _may_be_personal(tree: exp.Expr, columns: Collection[Column], source: Source, privacy: Privacy) -> bool:
-    """True unless each value is a plain number, a date, or one that a public column of `columns` stores."""
+    """True unless each value is a plain number, a date, or one that a column of `columns` stores and may show."""
     values = {node.name for node in tree.find_all(exp.Literal)}
     if values and privacy.personal(source.name).intersection(columns):
         return True
     doubtful = {value for value in values if _could_identify(value)}
-    return bool(doubtful - {value for _, value in stored_phrases(source, columns, doubtful)})
+    stored = stored_phrases(source, columns, doubtful)
+    return bool(doubtful - {value for column, value in stored if privacy.may_quote(column, value)})
 
 
 def _is_about_time(value: str) -> bool:

@@ -5,19 +5,13 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from evo.ontology.names import Column, Table
+from evo.privacy.codes import look_like_codes
+from evo.privacy.signs import PEOPLE, PROSE
 from evo.sources.patterns import matches
 from evo.sources.protocol import SourceConfig
 from evo.text.english import vocabulary
 from evo.text.identifiers import names_a_key, words
 
-PEOPLE = vocabulary(
-    """person user customer cust client member employee emp staff student pupil teacher instructor professor
-    patient doctor physician nurse contact owner author manager mgr agent rep salesperson buyer seller guest
-    visitor passenger driver player coach singer actor director candidate applicant lead subscriber donor tenant
-    resident citizen voter recipient sender holder cardholder policyholder payee payer caller assignee reviewer
-    parent guardian spouse child friend worker operator account kunde mitarbeiter cliente usuario empleado
-    utilisateur kehu yonghu"""
-)
 _NAME = vocabulary("name nm nam nom nombre nome naam mingcheng")
 _NAME_PARTS = vocabulary("first last middle given family full maiden sur nick fore legal display screen f l")
 _PERSONAL_NAME = re.compile(
@@ -30,11 +24,11 @@ _PERSONAL_NAME = re.compile(
 # `email_verified` and `phone_type` describe a personal value, and do not hold one.
 _ATTRIBUTES = vocabulary("type kind status flag verified count country state city domain provider opt is has")
 _LOCATIONS = vocabulary("zip zipcode postal postcode postalcode lat latitude lon lng longitude")
-_PROSE = vocabulary("note comment remark message body feedback memo bio review text complaint")
 _PERSONAL_VALUE = re.compile(
     r"[^\s@]+@[^\s@]+\.[^\W\d]{2,}"  # e-mail
     r"|(?<![\w.-])(\+\d[\d ().-]{7,}\d|\(?\d{3}\)?[ .-]{1,2}\d{3}[ .-]\d{4}|\d{3}-\d\d-\d{4})(?![\w-])"  # phone, SSN
     r"|^0\d{1,4}[ /-]\d{3,4}[ -]?\d{3,5}$|^(\d{4}[ -]){3}\d{4}$|^[A-Z]{2}\d\d[A-Z\d]{4}\d{7,}$"  # phone, card, IBAN
+    r"|^[A-Z]{2}\d\d( [A-Z\d]{4}){2,7}( [A-Z\d]{1,3})?$"  # IBAN, as it is printed
     r"|^\d{1,3}(\.\d{1,3}){3}$"
     r"|^\d+\w? [\w .]+ (?i:st|street|ave|avenue|rd|road|lane|ln|drive|dr|blvd|way)\b"
 )
@@ -94,7 +88,7 @@ def looks_personal(column: Column, values: Sequence[Any] = ()) -> bool:
     """Whether a column's name, or a sample of its distinct values, looks personal. With no values, the name decides."""
     texts = [value.strip() for value in values if isinstance(value, str) and value.strip()]
     holds_words = not values or any(not re.fullmatch(r"\S*\d\S*", text) for text in texts)
-    return _name_looks_personal(column, holds_words) or _values_look_personal(texts)
+    return _name_looks_personal(column, holds_words, texts) or _values_look_personal(texts)
 
 
 def is_personal_text(text: str) -> bool:
@@ -116,7 +110,7 @@ def _is_a_name(text: str) -> bool:
     return bool({parts[0], parts[-1]} & _GIVEN_NAMES)
 
 
-def _name_looks_personal(column: Column, holds_words: bool) -> bool:
+def _name_looks_personal(column: Column, holds_words: bool, texts: list[str]) -> bool:
     """Whether the name suggests personal values. A `customer` that holds ids, and not words, only points at them."""
     name, table = words(column.name), set(words(column.table.name))
     if not name or (len(name) > 1 and _ATTRIBUTES & {name[0], name[-1]}):
@@ -130,7 +124,8 @@ def _name_looks_personal(column: Column, holds_words: bool) -> bool:
     if _NAME & set(name):
         rest = set(name) - _NAME
         return bool(rest & (PEOPLE | _NAME_PARTS) or (table & PEOPLE and rest <= table))
-    return name[-1] in PEOPLE or name[-1] in _PROSE
+    # Such a word names things too: a `bank_account` may hold `payroll`, and a `review` may hold `approved`.
+    return (name[-1] in PEOPLE or name[-1] in PROSE) and not (texts and look_like_codes(column, texts))
 
 
 def _values_look_personal(texts: list[str]) -> bool:

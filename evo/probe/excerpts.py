@@ -116,8 +116,5 @@ def _personal_values(served: Served, sentences: list[str]) -> set[str]:
         return set()
     privacy, found = Privacy(served.revision, served.sources), set()
     for name in served.sources:
-        # A passage's own text looks like free text, and is no secret from itself.
-        documents = {info.table for info in served.sources[name].tables() if info.documents}
-        columns = [column for column in privacy.personal(name) if column.table not in documents]
-        found |= {phrase for _, phrase in stored_phrases(served.sources[name], columns, phrases)}
+        found |= {phrase for _, phrase in stored_phrases(served.sources[name], privacy.personal(name), phrases)}
     return found

@@ -10,6 +10,7 @@ from typing import Any
 from evo.errors import QueryError
 from evo.graph.served import Served
 from evo.ontology.names import Column, Table
+from evo.privacy.codes import may_be_names
 from evo.privacy.leaks import Privacy, stored_phrases
 from evo.privacy.personal import are_names, configured_as_personal, is_personal_text, looks_personal
 from evo.sources.profile import ColumnProfile, peek
@@ -131,6 +132,8 @@ def _of_fields(values: dict[KeyPath, list[Any]], documents: int) -> list[KeyPath
             frozenset((path[len(parent) + 1 :], _TYPES[type(values[path][0])]) for path in under)
             for under in keys.values()
         }
+        if len(shapes) == 1 and may_be_names(keys):
+            return True
         return len(keys) >= 8 and len(shapes) == 1 and max(len(values[path]) for path in paths) < documents / 3
 
     maps = set(filter(is_a_map, objects))

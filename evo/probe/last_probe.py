@@ -20,7 +20,7 @@ from evo.workspace.lockfile import lock_path
 from evo.workspace.revision import Revision
 from evo.workspace.workspace import Workspace
 
-_FILE = "probe1.json"
+_FILE = "probe2.json"
 _MEASURES = ("kind", "measured", "filled", "distinct", "longest", "padded", "personal", "share")
 
 

@@ -111,6 +111,10 @@ def read_patch(
     for id, mined in _rivals(given, served).items():
         refused.append((id, f"The team's SQL defines this word already, as `{mined}`. Explain that term instead."))
         given = {key: node for key, node in given.items() if id not in (key, getattr(node, "term", ""))}
+    edits = Patch.put(ontology, given.values())
+    for id, column in Privacy(served.revision, served.sources).local_leaks(edits, served.graph.local_lists).items():
+        refused.append((id, f"It holds a value of `{column}`, whose values stay out of git."))
+        given = {key: node for key, node in given.items() if id not in (key, getattr(node, "term", ""))}
     nodes, gone = list(examples), []
     for node in sorted(given.values(), key=lambda node: isinstance(node, Term)):  # A term rests on its mappings.
         if node != ontology.all(type(node)).get(node.id):

@@ -63,7 +63,7 @@ def outline(
 
 
 def _facts_about_values(graph: Graph, mapping: Mapping, sample: str) -> list[str]:
-    expectations = [graph.evidence[id].expect for id in mapping.evidence if id in graph.evidence]
+    expectations = [graph.expected(graph.evidence[id]) for id in mapping.evidence if id in graph.evidence]
     codes = [code for expect in expectations for code in (*expect.codes, *expect.contains)][:MAX_CODES]
     facts = []
     if codes:

@@ -8,6 +8,7 @@ from typing import Any
 
 from evo.errors import QueryError
 from evo.evidence.joins import CandidateJoin, with_match_rate
+from evo.privacy.codes import look_like_codes
 from evo.probe.counters import counts_own_rows
 from evo.probe.keys import is_row_number, names_own_rows
 from evo.probe.targets import EXACT, SAME, Target, Targets, could_join, is_counter_for, is_dense
@@ -119,7 +120,8 @@ def _joins(
     named = {code: best(code, _named_by(table, code, targets), 0.5) for code in sorted(types.common, key=str)}
     codes_of = defaultdict(list)
     for code, target in named.items():
-        if found := target or best(code, holders, 0.9):
+        # A join's condition quotes its types, and one that names no table could be anything.
+        if found := target or (best(code, holders, 0.9) if look_like_codes(types.column, [code]) else None):
             codes_of[found].append(code)
     if not any(named.values()) and len(codes_of) < 2:
         return []

@@ -15,6 +15,7 @@ from evo.probe.labels import read_labels, write_labels
 from evo.probe.last_probe import LastProbe, SeenTable
 from evo.probe.look_alikes import guessed_renames, rename_command
 from evo.probe.losses import refuse_large_removal
+from evo.probe.local_lists import store_lists
 from evo.probe.shards import families
 from evo.probe.survey import Survey, is_chosen, survey
 from evo.sources.profile import query_count
@@ -100,6 +101,8 @@ def probe(
     tables = [table for result in surveys for table in (*result.probed, *result.unchanged)]
     spans = {**read_date_spans(workspace), **{id: span for result in surveys for id, span in result.date_spans.items()}}
     write_date_spans(workspace, {id: span for id, span in spans.items() if admitted.revision.ontology.get(id)})
+    lists = {key: values for result in surveys for key, values in result.local_lists.items()}
+    store_lists(workspace, admitted.revision, lists)
     write_labels(workspace, {id: own for id, own in labels.items() if admitted.revision.ontology.get(id)})
     unchanged = {table for result in surveys for table in result.unchanged}
     seen = last and _seen(last, surveys, warnings).at(admitted.revision)

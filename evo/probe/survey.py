@@ -15,6 +15,7 @@ from evo.probe.key_terms import JsonColumns
 from evo.probe.keys import is_unique_by_chance
 from evo.probe.labels import labels_of
 from evo.probe.last_probe import LastProbe, SeenTable
+from evo.probe.local_lists import ListScreen
 from evo.probe.oddities import date_spans, remark_nodes
 from evo.probe.reading import Reading, earlier_key
 from evo.probe.shards import Folding, as_one_term, families, foldings, shard_relation
@@ -46,6 +47,7 @@ class Survey:
     files: list[tuple[tuple[str, ...], list[Node]]] = field(default_factory=list)  # Each home, and its nodes.
     date_spans: dict[str, str] = field(default_factory=dict)
     labels: dict[str, dict[str, list[str]]] = field(default_factory=dict)  # Of the tables that were read.
+    local_lists: dict[str, list[str]] = field(default_factory=dict)  # The values that stay out of `files`.
     warnings: list[str] = field(default_factory=list)
 
 
@@ -117,6 +119,10 @@ def survey(
         result.files.append(((source.name, *table.parts), nodes))
     result.files += [((source.name, *table.parts), nodes) for table, nodes in joins.nodes.items() if table not in read]
     _add_concepts(source, revision, {*mains, *sharded, *layered}, result)
+    screen = ListScreen(source.config, revision)
+    result.files = [(home, screen.screened(nodes)) for home, nodes in result.files]
+    result.local_lists = screen.lists
+    result.warnings += screen.warnings
     return result
 
 

@@ -11,7 +11,7 @@ from evo.ontology.ontology import Ontology
 from evo.privacy.marking import comment_quotes_a_value
 from evo.probe.units import is_stamp
 from evo.sources.cells import plain
-from evo.sources.profile import MAX_CODES, STAND_INS, ColumnProfile, TableProfile
+from evo.sources.profile import MAX_CODE_LENGTH, MAX_CODES, STAND_INS, ColumnProfile, TableProfile
 from evo.sql.capabilities import capabilities_of
 from evo.sql.datatypes import is_varying_text
 from evo.sql.write import as_text, quote_table, ref
@@ -19,7 +19,6 @@ from evo.text.english import vocabulary
 from evo.text.identifiers import humanize, names_a_key, words
 from evo.workspace.revision import Revision
 
-MAX_CODE_LENGTH = 60
 _CODED = vocabulary("status state st type typ kind code cd flag flg class category cat tier level priority is has")
 _LABELS = _CODED | vocabulary("year yr month quarter week day zip zipcode postcode phone version rank")
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from evo.errors import QueryError
 from evo.ontology.names import Column
-from evo.privacy.personal import PEOPLE
+from evo.privacy.signs import PEOPLE
 from evo.probe.keys import MAX_KEY_LENGTH, is_row_number, names_own_rows
 from evo.sources.profile import STAND_INS, ColumnProfile, TableProfile
 from evo.sources.source import Source

@@ -35,8 +35,10 @@ def _check(workspace: Workspace, revision: Revision, since: Revision | None, dat
     findings = list(_load_faults(revision))
     if not findings:
         sources = workspace.sources(revision.config)
-        served = Served(workspace, revision, with_short_limit(revision.config))
-        graph = served.graph if served.graph.ontology is revision.ontology else Graph(revision.ontology, sources)
+        served = Served(workspace, revision, with_short_limit(revision.config), with_local_lists=data)
+        graph = served.graph
+        if graph.ontology is not revision.ontology:
+            graph = Graph(revision.ontology, sources, lists=graph.lists)
         touched = _touched(since, revision, graph) if since else None
         nodes = [node for node in revision.ontology if touched is None or node.key in touched]
         relied_on = [node for node in nodes if in_force(node, graph)]

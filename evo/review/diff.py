@@ -22,6 +22,7 @@ from evo.ontology.nodes import (
     Relation,
     SavedQuery,
     Term,
+    is_local_list,
 )
 from evo.ontology.ontology import Ontology
 from evo.ontology.shipped_skills import SHIPPED_SKILLS
@@ -156,7 +157,8 @@ def compare(old: Revision, new: Revision, sources: Sources, later: Sequence[Ques
         impact = view.impact(node)
         if earlier and risk:
             impact |= was.impact(earlier)
-        if any(_lists_private(version, side, sources) for side, version in sides):
+        leaves_git = isinstance(earlier, Evidence) and earlier.expect.listed and is_local_list(current)
+        if leaves_git or any(_lists_private(version, side, sources) for side, version in sides):
             fields |= {name: _withheld(*fields[name]) for name in fields.keys() & {"expect", "observed"}}
         previous = earlier.id if earlier and action == "renamed" else ""
         changes.append(Change(action, node, fields, view.concept(node), risk, impact, previous))
@@ -277,6 +279,8 @@ def _risk(old: Node | None, new: Node | None, fields: Fields, view: Dependents) 
         return "A name that `metric` takes has gone."
     if isinstance(new, Mapping) and "personal" in fields and not new.personal:
         return "Its values may now reach git."
+    if isinstance(old, Evidence) and old.expect.listed and is_local_list(new):
+        return "Its values leave git, so `evo check` no longer sees one come or go."
     if isinstance(old, Evidence) and isinstance(new, Evidence) and set(old.expect.codes) - set(new.expect.codes):
         return "A code has gone, so SQL that tests for it may be wrong."
     if isinstance(new, Relation) and new.join and fields.keys() & {"from", "to", "join"}:

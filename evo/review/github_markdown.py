@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from evo.graph.rulebook import HouseRule, sections
 from evo.ontology.nodes import Evidence
+from evo.privacy.masking import masked
 from evo.review.diff import UNSERVED, Change, Diff, field_lines, shown
 from evo.review.findings import Finding, tally
 from evo.wording import count, listed, printable
@@ -156,5 +157,5 @@ def _fence(content: str, least: int) -> str:
 
 
 def _cut(value: str) -> str:
-    value = printable(value)
+    value = masked(printable(value))
     return value if len(value) <= _LONGEST_TEXT else f"{value[:_LONGEST_TEXT]}…"

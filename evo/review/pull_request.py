@@ -8,6 +8,7 @@ from evo.evaluate.summary import Summary
 from evo.graph.rulebook import LEGEND
 from evo.ontology.names import owner_id
 from evo.ontology.nodes import Evidence
+from evo.privacy.masking import masked
 from evo.review.diff import UNSERVED, Diff
 from evo.review.github_markdown import (
     LIMIT,
@@ -155,7 +156,7 @@ def _questions(ids: Sequence[str], proposal: Proposal) -> str:
         return "none"
     unserved = {question.id for question in proposal.questions if not question.serve}
     wording = {question.id: question.question for question in proposal.questions if question.id not in unserved}
-    quoted = [f"“{text(wording[id][:160])}”" for id in ids if id in wording]
+    quoted = [f"“{text(masked(wording[id])[:160])}”" for id in ids if id in wording]
     total = count(len(ids), "question")
     return f"{total}, such as {' and '.join(quoted[:2])}" if quoted else total
 

@@ -21,6 +21,7 @@ from evo.search.postings import Lists, Postings
 from evo.search.spelling import Vocabulary
 from evo.workspace.date_spans import read_date_spans
 from evo.workspace.disk import replacing
+from evo.workspace.local_lists import read_local_lists
 from evo.workspace.revision import Revision
 from evo.workspace.workspace import Workspace
 
@@ -249,17 +250,23 @@ def _load_or_build(served: Served) -> Index:
     key = repr((FORMAT, Revision(files).fingerprint, served.config.sources, read_date_spans(served.workspace)))
     if served.view:
         return _of_view(served, key + served.view.key)
-    path = served.workspace.cache("index", f"{hashlib.sha256(key.encode(errors='replace')).hexdigest()[:20]}.npz")
     with suppress(OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile, NotImplementedError, RuntimeError):
-        return _load(path)
+        return _load(_path(served, key))
 
     from evo.search.indexer import build
 
     index, whole = build(served)
     with suppress(OSError):  # A read-only workspace is served all the same.
-        if whole:
-            _save(index, path)
+        if whole and (not served.graph.lists or served.graph.lists.is_whole):
+            _save(index, _path(served, key))
     return index
+
+
+def _path(served: Served, key: str) -> Path:
+    """An index holds the lists that stay out of git too. Building one may read them, and so change its path."""
+    lists = read_local_lists(served.workspace) if served.with_local_lists else None
+    digest = hashlib.sha256(repr((key, lists)).encode(errors="replace")).hexdigest()
+    return served.workspace.cache("index", f"{digest[:20]}.npz")
 
 
 def _of_view(served: Served, key: str) -> Index:

@@ -22,6 +22,7 @@ from evo.sql.write import as_text, quote_table, ref
 Kind = Literal["integer", "number", "text", "time", "boolean", "other"]
 PEEK_ROWS = 200
 MAX_CODES = 30
+MAX_CODE_LENGTH = 60
 MAX_TEXT = 200  # Characters of a cell that are looked at.
 BATCH = 50  # Columns in one query: engines cap the size of a SELECT list and of a UNION.
 STAND_INS = ("", "-", "--", "?", "n/a", "na", "#n/a", "null", "(null)", "\\n", "none", "nan", "unknown", "undefined")

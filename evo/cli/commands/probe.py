@@ -66,6 +66,7 @@ def command(
     from evo.probe.equivalences import waiting_equivalences
     from evo.probe.gaps import ungrounded
     from evo.probe.last_probe import LastProbe
+    from evo.probe.local_lists import local_terms, taken_out
     from evo.probe.probing import plan, probe
     from evo.probe.reset import handed_back
     from evo.probe.suggestions import waiting
@@ -128,6 +129,8 @@ def command(
     counts, missing = _node_counts(probed.revision.ontology), ungrounded(served)
     drafts = [rule.id for rule in waiting(probed.revision)]
     pairs = [relation.id for relation in waiting_equivalences(probed.revision)]
+    local = local_terms(probed.revision)
+    removed = taken_out(carried.revision, local)
     for text in probed.warnings:
         output.note(text, "yellow")
     if as_json:
@@ -138,6 +141,7 @@ def command(
             "found": counts,
             "nodes": changed,
             "suggested": [*drafts, *pairs],
+            "local_lists": {"columns": local, "taken_out": removed},
             "merged": conflicts,
             "renamed": {"names": carried.renames, "nodes": carried.nodes, "questions": carried.questions},
         }
@@ -157,6 +161,7 @@ def command(
             if number
         )
         output.say(f"The ontology has {', '.join(listed) or 'nothing yet'}.")
+        _show_local_lists(local, removed)
         if dbt:
             show_outcome(dbt, "From dbt")
         if missing:
@@ -174,6 +179,18 @@ def command(
         output.say(f"Next: {'git commit, or git rebase --continue' if merge else step}", "bold")
     if probed.unreachable or probed.mostly_unread:
         raise typer.Exit(1)
+
+
+def _show_local_lists(columns: list[str], taken_out: list[str]) -> None:
+    from evo.wording import listed
+
+    if columns:
+        output.say(f"Kept out of git, since their values do not look like codes: {listed(columns, 12)}.")
+        output.say(
+            "Agents still get them. To commit one, list TABLE.COLUMN under its source's `public` in evo.yaml.", "dim"
+        )
+    if taken_out:
+        output.say(f"Taken out of the files, but not out of earlier commits: {listed(taken_out, 12)}.", "yellow")
 
 
 def _resolve_conflicts(workspace: "Workspace") -> list[str]:
@@ -231,12 +248,12 @@ def _estimate(models: "Models", model: str, plans: "list[ProbePlan]") -> "Estima
 
 def _node_counts(ontology: "Ontology") -> dict[str, int]:
     from evo.ontology.names import is_json_key
-    from evo.ontology.nodes import Constraint, Evidence, Mapping, Relation, Term
+    from evo.ontology.nodes import Constraint, Evidence, Mapping, Relation, Term, is_local_list
 
     mappings = ontology.active(Mapping).values()
     kinds = Counter[str](term.kind for term in ontology.active(Term).values())
     kinds.update(constraint.kind for constraint in ontology.active(Constraint).values())
-    expectations = [evidence.expect for evidence in ontology.active(Evidence).values()]
+    evidence = ontology.active(Evidence).values()
     joins = Counter(relation.status for relation in ontology.all(Relation).values() if relation.join)
     return {
         "tables": kinds["entity"],
@@ -246,7 +263,7 @@ def _node_counts(ontology: "Ontology") -> dict[str, int]:
         "keys": kinds["grain"],
         "joins": joins["active"],
         "draft_joins": joins["draft"],
-        "code_lists": sum(bool(expect.codes or expect.contains) for expect in expectations),
+        "code_lists": sum(bool(each.expect.listed) or is_local_list(each) for each in evidence),
         "concepts": kinds["filter"] + kinds["metric"] + kinds["concept"],
         "observations": kinds["observation"],
     }

@@ -35,6 +35,7 @@ def command(
         from evo.workspace.call_log import CallLog
         from evo.workspace.disk import scan
         from evo.workspace.ledger import branch_of
+        from evo.workspace.local_lists import local_lists_stamp
         from evo.workspace.person import Person
 
     if rev and backbone:
@@ -55,7 +56,7 @@ def command(
         prepare(served)
         return Toolbox(served).for_person(person).extended(*further)
 
-    current = ReloadingToolbox(load, lambda: () if chosen else scan(workspace.root))
+    current = ReloadingToolbox(load, lambda: () if chosen else [*scan(workspace.root), local_lists_stamp(workspace)])
 
     def observe(name: str, arguments: dict[str, Any], reply: Reply) -> None:
         if current.last_good.served.config.log_calls and not no_log:

@@ -128,7 +128,8 @@ def _safe_to_commit(case: Case, text: str) -> str:
     """A model's text as one printable line. Raises if it holds a personal value, since it goes into git."""
     text = " ".join("".join(character if character.isprintable() else " " for character in text).split())
     note = Edit(None, Constraint(id="note", kind="caveat", statement=text))
-    if leaks := Privacy(case.revision, case.served.sources).leaks([note]):
+    privacy = Privacy(case.revision, case.served.sources)
+    if leaks := privacy.leaks([note]) or privacy.local_leaks([note], case.served.graph.local_lists):
         column = next(iter(leaks.values()))
         raise EvoError(f"The text holds a value of the personal column {column}.", "Say it without that value.")
     return text

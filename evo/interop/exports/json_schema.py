@@ -28,14 +28,14 @@ _DECLARED = {
     "boolean": _SCALARS[bool],
     "list": {"type": "array"},
 }
-_VALUES: Schema = {"type": ["array", "object"]}
+_VALUES: Schema = {"anyOf": [{"type": ["array", "object"]}, {"const": derived.LOCAL}]}
 _HELP = {
     "table": "SOURCE.TABLE or SOURCE.SCHEMA.TABLE, or the name alone beside a `source`.",
     "key": "The columns that tell one row from another.",
     "aliases": "Other words that people use for it.",
     "definition": "What it means, for the agent.",
     "joins": "The column that it points at, as TABLE.COLUMN.",
-    "codes": "All the values that it holds. Another is a warning in `evo check`.",
+    "codes": "All the values that it holds. Another is a warning in `evo check`. `local` keeps them out of git.",
     "contains": "Some of the values that it holds.",
     "unit": "What its numbers are in, such as cents.",
     "personal": "Its values stay out of git.",

@@ -14,6 +14,7 @@ from evo.ontology.names import Table, root_id
 
 Data = dict[str, Any]  # A node or an entry, as plain data.
 
+LOCAL = "local"  # In place of the codes of a list that stays out of git.
 SQL_TERMS = {"metrics": "metric", "filters": "filter", "measures": "measure", "dimensions": "dimension"}
 RULE_LISTS = {"rules": "convention", "findings": "observation"}  # With the kind that their items have.
 SECTIONS = ("columns", *SQL_TERMS, *RULE_LISTS)

@@ -235,10 +235,11 @@ def _codes(queries: Queries, id: str, name: str, entry: Data) -> Data:
         counts = {code: _read(int, values, code, key) for code in values}
         counted = {code: count for code, count in counts.items() if count is not None}
         values, observed = list(values), dict(sorted(counted.items(), key=lambda item: (-item[1], item[0])))
-    elif not isinstance(values, list):
+    elif not isinstance(values, list) and values != derived.LOCAL:
         raise ShapeError("expected a list.", "Write it as [a, b].", key)
+    expect = {"runs": True} if values == derived.LOCAL else {key: values}
     query = queries.codes(_read(str, entry, "select") or queries.refs([name]))
-    evidence = _evidence(part_id(id, Role.CODES), queries.table, query, expect={key: values}, observed=observed)
+    evidence = _evidence(part_id(id, Role.CODES), queries.table, query, expect=expect, observed=observed)
     return evidence | _given(sampled=key == "contains")
 
 

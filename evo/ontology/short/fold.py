@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from evo.ontology.codec import ShapeError, decode, encode
 from evo.ontology.names import Role, Table, part_id, root_id
-from evo.ontology.nodes import Constraint, Evidence, Mapping, Node, Relation, Term
+from evo.ontology.nodes import Constraint, Evidence, Mapping, Node, Relation, Term, is_local_list
 from evo.ontology.short import derived, expand
 from evo.ontology.short.derived import Data, Queries
 
@@ -119,6 +119,8 @@ class _Folder:
         is_counted = isinstance(observed, dict) and {*map(type, observed.values())} == {int}
         if is_counted and {*map(type, values)} == {str} and sorted(values) == sorted(observed):
             parts = {key: {value: observed[value] for value in values}}
+        if is_local_list(evidence):
+            parts = {"contains" if evidence.sampled else "codes": derived.LOCAL}
         if evidence.query != queries.codes(queries.refs([name])):
             parts["select"] = evidence.query.removeprefix("SELECT ").rpartition(", COUNT(*) FROM ")[0]
         return parts

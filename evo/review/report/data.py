@@ -5,6 +5,7 @@ from functools import cached_property
 from evo.errors import EvoError
 from evo.graph.rulebook import LEGEND, rule_book
 from evo.graph.served import Served
+from evo.privacy.masking import all_masked
 from evo.review.check import check
 from evo.review.report import health, rounds, rules, terms, words
 from evo.review.report.metrics import compiled_metrics
@@ -30,12 +31,12 @@ class _WithoutData(Served):
 def report_data(workspace: Workspace, revision: Revision, read_data: bool) -> Json:
     checked = check(workspace, revision, data=read_data)
     has_data = read_data and all(finding.rule != "unreachable" for finding in checked)
-    without_data = _WithoutData(workspace, revision, revision.config)
+    without_data = _WithoutData(workspace, revision, revision.config, with_local_lists=False)
     served = Served(workspace, revision, revision.config) if has_data else without_data
-    graph, book = served.graph, rule_book(revision, served.sources)
+    graph, book = without_data.graph, rule_book(revision, served.sources)
     history = {name: standings(workspace, revision, name) for name in backbones(workspace)}
     screen = Screen(served, (edit.node for own in history.values() for each in own for edit in each.record.edits))
-    return {
+    data = {
         "name": workspace.root.name,
         "sources": list(revision.config.sources),
         "commit": (revision.commit or "")[:8],
@@ -52,3 +53,5 @@ def report_data(workspace: Workspace, revision: Revision, read_data: bool) -> Js
         "coverage": health.covered(served) if read_data and revision.questions else None,
         "findings": health.findings(served, checked, screen),
     }
+    shown: Json = all_masked(data)
+    return shown

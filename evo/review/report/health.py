@@ -5,11 +5,12 @@ from evo.graph.graph import Graph
 from evo.graph.rulebook import HEADINGS
 from evo.graph.served import Served
 from evo.ontology.nodes import Constraint, Evidence, Mapping, Relation
+from evo.privacy.masking import masked
 from evo.review import status
 from evo.review.findings import Finding
 from evo.review.report.shown import Json, Screen, table_ids, without_empty
 from evo.sql.reader import usage
-from evo.text.words import words
+from evo.text.words import stems, words
 
 _ORDER = ("error", "warning", "draft", "observation", "info")
 
@@ -32,9 +33,12 @@ def covered(served: Served) -> Json:
 def _question(graph: Graph, covered: QuestionCoverage) -> Json:
     question = covered.question
     tables = usage(question.sql, graph.catalog(question.source)).tables if question.sql else ()
+    # The words of an address come apart as needs, where no mask would find them.
+    unsaid = set(stems(question.question)).difference(stems(masked(question.question)))
+    needs = (need for need in covered.needs if need.kind != "term" or unsaid.isdisjoint(stems(need.name)))
     return {
         "question": question.question,
-        "lacks": [{"kind": need.kind, "name": need.name} for need in covered.needs if _is_worth_telling(need)],
+        "lacks": [{"kind": need.kind, "name": need.name} for need in needs if _is_worth_telling(need)],
         "tables": table_ids(graph, tables),
     }
 

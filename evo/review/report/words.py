@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from evo.graph.served import Served
+from evo.privacy.masking import masked
 from evo.review.report.shown import Json
 from evo.search import spelling as browse
 from evo.search.index import index_of
@@ -24,7 +25,7 @@ def labels(served: Served) -> dict[str, list[str]]:
 
 
 def searchable(*texts: str) -> str:
-    return " ".join(dict.fromkeys(stem for text in texts for stem in stems(text)))
+    return " ".join(dict.fromkeys(stem for text in texts for stem in stems(masked(text))))
 
 
 def spelling() -> Json:
