@@ -17,7 +17,7 @@ Subject = Literal["labels", "people", "unknown"]
 MAX_WORD = 40
 MAX_DIGITS = 6  # A longer number may be that of a phone, a card or an account.
 _ONE_WORD = re.compile(r"[\w+#&<>=.:/\\-]*")
-_DATE = re.compile(r"\d{4}-\d\d(-\d\d)?([ T][\d:.]+)?|\d\d?[/.]\d\d?[/.]\d{4}|(19|20)\d\d ?[-/] ?(19|20)\d\d")
+_DATE = re.compile(r"\d{4}-\d\d(-\d\d)?([ T][\d:.+]+Z?)?|\d\d?[/.]\d\d?[/.]\d{4}|(19|20)\d\d ?[-/] ?(19|20)\d\d")
 _LETTERS = re.compile(r"[^\W\d_]+")
 _SUFFIXES = KEY_WORDS | {"code", "cd", "name", "nm"}
 

@@ -40,7 +40,7 @@ LABEL_NAMES = _as_read(
     result action event role position title rank grade rating size color colour gender sex unit uom currency ccy
     country nation region area zone territory continent province county city market language lang locale timezone tz
     department dept division team brand product model genre format platform browser os device version environment
-    tag label period quarter semester season month day weekday frequency interval term direction carrier provider
+    tag label period quarter semester season month day weekday frequency interval term direction carrier nationality
     tender center centre cluster container server tracker indicator variant order entity table object metric
     estado tipo statut art 状态 状態 类型 種別 类别 等级 地区"""
 )

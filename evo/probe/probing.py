@@ -13,9 +13,9 @@ from evo.ontology.patch import Patch
 from evo.probe.equivalences import suggest_equivalences
 from evo.probe.labels import read_labels, write_labels
 from evo.probe.last_probe import LastProbe, SeenTable
+from evo.probe.local_lists import store_lists
 from evo.probe.look_alikes import guessed_renames, rename_command
 from evo.probe.losses import refuse_large_removal
-from evo.probe.local_lists import store_lists
 from evo.probe.shards import families
 from evo.probe.survey import Survey, is_chosen, survey
 from evo.sources.profile import query_count
