@@ -74,8 +74,8 @@ def _without_causes(shape: Shape, cube: Cube, search: Search, change: float, fou
         found.mix_by = cube.dimensions[at].term
         _split_ratio(cube, cube.codes[:, at], change, found)
     reason = (
-        "The change is spread evenly, as far as the data can tell: no segment differs from the rest both beyond "
-        f"chance and by {LEAST_SHARE:.0%} of the change."
+        "The change is spread evenly, or the rows are too few to tell: no segment differs from the rest both "
+        f"beyond chance and by {LEAST_SHARE:.0%} of the change."
     )
     if exception := search.exception():
         move = _move(shape, cube, search.cells(exception.conditions), np.zeros(()))

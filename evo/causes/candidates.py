@@ -31,16 +31,19 @@ class Candidate(NamedTuple):
     is_key: bool
 
 
-def candidates(comparison: Comparison, skipped: Skipped) -> list[Candidate]:
+def candidates(comparison: Comparison, is_a_ratio: bool, skipped: Skipped) -> list[Candidate]:
     """Those asked for, or else those that each row has one value of: names before ids, and near before far."""
     if comparison.question.by:
         return list(dict.fromkeys(_asked(comparison, name) for name in comparison.question.by))
     own, *others = (_reached(comparison, table) for table in comparison.tables)
+    outcomes = _outcomes(comparison) if is_a_ratio else set()
     found: dict[str, Candidate] = {}
     for table in (table for table in own if all(table in other for other in others)):
         for dimension in _dimensions_of(comparison, table):
             if reason := _unfit(comparison, dimension):
                 skipped[dimension.term] = reason
+            elif outcomes.intersection(dimension.columns):
+                skipped[dimension.term] = "the ratio is made from it"
             elif not holds_dates(comparison.compilation, dimension):
                 found.setdefault(dimension.term, _candidate(comparison, dimension.term, dimension))
     ranked = sorted(found.values(), key=lambda each: each.is_key)
@@ -109,6 +112,15 @@ def _unfit(comparison: Comparison, dimension: Dimension) -> str:
     if is_of_time or _times(comparison) & set(dimension.columns):
         return "part of a date"
     return ""
+
+
+def _outcomes(comparison: Comparison) -> set[Column]:
+    """The columns that set a ratio's two sides apart. Split by whether deals were won, any win rate is all mix."""
+    graph, aggregates = comparison.graph, [leaf.aggregate for leaf in comparison.leaves]
+    mappings = (mapping for each in aggregates for mapping in graph.mappings_of(each.term))
+    filters = [[rule for rule, _ in each.filters] for each in aggregates]
+    unshared = (rule for own in filters for rule in own if not all(rule in other for other in filters))
+    return {column for node in (*mappings, *unshared) for column in graph.usage(node).columns}
 
 
 def _times(comparison: Comparison) -> set[Column]:

@@ -19,6 +19,7 @@ from evo.wording import listed
 
 class Coverage(NamedTuple):
     faults: list[str]  # Each is a way in which a period is incomplete.
+    empty: list[Period]  # Those in which no table has a row.
     notes: list[str]
     is_daily: bool  # No table holds a row a month, or the like.
 
@@ -30,6 +31,7 @@ def days_in(period: Period) -> int:
 def coverage(comparison: Comparison) -> Coverage:
     today = comparison.compilation.calendar.today
     faults = [f"the period {period} has not ended" for period in comparison.periods if period.last >= today]
+    empty = list(comparison.periods)
     notes: list[str] = []
     dated: dict[str, tuple[Leaf, Clock]] = {}
     for leaf in comparison.leaves:
@@ -37,13 +39,14 @@ def coverage(comparison: Comparison) -> Coverage:
         dated.setdefault(f"{part.table} {part.time.term}", (leaf, part.clock(part.time)))
     for leaf, clock in dated.values():
         covered = [_covered(comparison, leaf, clock, period) for period in comparison.periods]
+        empty = [period for period, spans in zip(comparison.periods, covered) if period in empty and not spans]
         usual = _usual_gap(comparison, covered)
         for period, spans in zip(comparison.periods, covered):
             faults += _missing_ends(leaf, clock, period, spans, usual)
         holes = [hole for each in zip(comparison.periods, covered) for hole in _holes(*each, usual)]
         if holes and not faults:
             notes.append(f"{clock.name} has no rows {listed(map(str, holes), 3)}. Check whether that is usual.")
-    return Coverage(faults, notes, all(clock.grain == "day" for _, clock in dated.values()))
+    return Coverage(faults, empty, notes, all(clock.grain == "day" for _, clock in dated.values()))
 
 
 def _covered(comparison: Comparison, leaf: Leaf, clock: Clock, period: Period) -> list[Period]:

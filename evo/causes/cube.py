@@ -44,7 +44,7 @@ class CubeReader:
 
     def cube(self) -> Cube | None:
         """One query a period reads all the dimensions, if that works. Only otherwise is each one read alone."""
-        chosen = candidates(self._comparison, self.skipped)
+        chosen = candidates(self._comparison, bool(self._shape.denominator), self.skipped)
         chosen = [each for each in chosen if self._is_fit(each, is_read=not each.is_coded)]
         if cube := self._together(chosen):
             return self._without_idle(cube)

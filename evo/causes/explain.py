@@ -62,6 +62,8 @@ def _value(comparison: Comparison, compiled: Compiled) -> float | None:
 
 def _examine(comparison: Comparison, found: Explanation) -> tuple[Verdict, str]:
     covered = coverage(comparison)
+    if covered.empty:
+        return _empty(covered.empty[0])
     found.notes += covered.notes
     if comparison.periods[0] > comparison.periods[1]:
         found.notes.append("The first period is the later one, so the change runs back in time.")

@@ -152,6 +152,12 @@ def test_a_ratio_is_split_into_mix_and_rate(explain):
         assert found["mix"] + found["rate"] == pytest.approx(found["change"])
 
 
+def test_a_ratio_is_not_split_by_its_own_outcome(explain):
+    found = explain("sales / orders", "2025-03")
+    assert found["not_tried"]["the ratio is made from it"] == ["db.orders.status"]
+    assert found["where"] == [{REGION: "EMEA", SEGMENT: "ENT"}]
+
+
 def test_moves_that_offset_each_other_are_both_named(explain):
     found = explain("sales", "2025-07", before="2025-01")
     signs = {
@@ -199,7 +205,8 @@ def test_a_distinct_count_is_split_only_where_its_groups_add_up(explain):
     [
         ("sales", "2025-11", "incomplete", "orders.placed ends on 2025-11-20"),
         ("sales", "2024-12-15..2025-01-15", "incomplete", "orders.placed starts on 2025-01-01"),
-        ("sales", "2026-01", "incomplete", "has not ended"),
+        ("sales", "2025-11..2026-01", "incomplete", "has not ended"),
+        ("orders", "2023", "empty", "nothing from 2023-01-01"),
         ("largest", "2025-03", "not_split", "MAX(amount) does not add up"),
         ("sales * basket", "2025-03", "not_split", "multiplies"),
         ("whole_basket", "2025-04", "not_split", "divide integers"),
