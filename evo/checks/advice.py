@@ -9,7 +9,7 @@ from sqlglot.errors import ErrorLevel, SqlglotError
 from evo.checks.query import CheckedQuery
 from evo.errors import QueryError, nearest
 from evo.ontology.names import Column, Table
-from evo.sources.protocol import QueryTimeoutError
+from evo.sources.protocol import QueryTimeoutError, UnreadFileError
 from evo.sql.capabilities import capabilities_of
 from evo.sql.parse import parse_query
 from evo.sql.write import qualified, quote, quote_table
@@ -22,7 +22,7 @@ _DIALECTS = ("postgres", "duckdb", "trino", "sqlite", "snowflake", "tsql", "orac
 
 def advised(query: CheckedQuery, error: QueryError) -> QueryError:
     """The error, with hints in place of its fix where there are any."""
-    if isinstance(error, QueryTimeoutError):  # Its names and its dialect were right.
+    if isinstance(error, QueryTimeoutError | UnreadFileError):  # Its names and its dialect were right.
         return error
     hints = []
     with suppress(QueryError, SqlglotError, RecursionError):

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from evo.checks.repeats import stored_ref
-from evo.ontology.names import Column
+from evo.ontology.names import Column, Table
 from evo.sql.analysis import Select
-from evo.sql.references import Input, Ref, column_node, ref_of, value_nodes
+from evo.sql.references import Input, Ref, column_node, ref_of, value_nodes, value_refs
 
 
 class Added(NamedTuple):
@@ -50,6 +50,14 @@ def added_by(call: exp.Expr, select: Select) -> Iterator[Added]:
         elif ref.input.select and ref.stands_for:
             for inner in added_by(ref.stands_for, ref.input.select):
                 yield Added(inner.column, ((node, select), *inner.steps))
+
+
+def totalled_tables(select: Select) -> Iterator[Table]:
+    """The tables whose values reach a SUM, an AVG or a COUNT. A `COUNT(*)` is taken for one of the first table."""
+    for call in select.aggregates:
+        if isinstance(call, exp.Sum | exp.Avg | exp.Count) and not isinstance(call.this, exp.Distinct):
+            inputs = [ref.input for ref in value_refs(call)] or select.inputs[:1]
+            yield from (input.table for input in inputs if input and input.table)
 
 
 def merges_rows(select: Select) -> bool:

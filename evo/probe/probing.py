@@ -19,7 +19,6 @@ from evo.probe.losses import refuse_large_removal
 from evo.probe.shards import families
 from evo.probe.survey import Survey, is_chosen, survey
 from evo.sources.profile import query_count
-from evo.sources.protocol import UnsettledError
 from evo.sources.registry import Sources
 from evo.text.identifiers import may_name_a_key
 from evo.workspace.date_spans import read_date_spans, write_date_spans
@@ -74,7 +73,7 @@ def probe(
             surveys.append(survey(sources[name], revision, only, last, report))
         except UnreachableError as error:
             unreachable[name] = error
-            if isinstance(error, UnsettledError) or len(unreachable) == len(sources):
+            if len(unreachable) == len(sources):
                 raise
     labels = {**labels, **{id: own for result in surveys for id, own in result.labels.items()}}
     stale = suggest_equivalences(revision, sources, surveys, labels) if len(sources) > 1 else []
@@ -106,7 +105,8 @@ def probe(
     write_labels(workspace, {id: own for id, own in labels.items() if admitted.revision.ontology.get(id)})
     unchanged = {table for result in surveys for table in result.unchanged}
     seen = last and _seen(last, surveys, warnings).at(admitted.revision)
-    unread = [result.source for result in surveys if result.failed_tables > len(result.chosen) / 2]
+    unread = [result.source for result in surveys if result.is_mostly_unread]
+    warnings += [notice.message(quoted=True) for result in surveys for notice in result.notices]
     warnings += [f"Most tables of `{name}` could not be read." for name in unread]
     return Probed(admitted.revision, admitted.patch, tables, warnings, list(unreachable), unchanged, seen, unread)
 
@@ -169,14 +169,26 @@ def _no_longer_found(revision: Revision, survey: Survey) -> Iterator[Node]:
     if survey.passages:
         mappings = revision.ontology.all(Mapping).values()
         covered |= {m.term for m in mappings if m.source == survey.source and m.id == part_id(m.term, Role.PASSAGE)}
+    waiting = _about_unread_files(revision, survey)
     for node in revision.ontology:
-        if node.layer != "content" or node.id in written:
+        if node.layer != "content" or node.id in written or node.id in waiting:
             continue
         owner, table = _owners(node.id)
         is_outdated = (owner in covered or table in covered) and owner not in survey.failed_columns
         is_orphan = bool(gone) and any(_owners(target)[0] in gone for _, target, _ in node.references())
         if (is_outdated or is_orphan) and revision.lock.creator(node.key) == "probe":
             yield node
+
+
+def _about_unread_files(revision: Revision, survey: Survey) -> set[str]:
+    """The ids of the nodes that stay as they are until a file can be read again. Joins to its tables are among them."""
+    ids: set[str] = set()
+    if survey.unread:
+        for node in revision.ontology:
+            about = (node.id, *(target for _, target, _ in node.references()))
+            if any(owner in survey.unread for id in about for owner in _owners(id)):
+                ids.update([node.id], getattr(node, "evidence", ()))
+    return ids
 
 
 def _still_published(revision: Revision) -> Iterator[str]:

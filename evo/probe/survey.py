@@ -22,6 +22,7 @@ from evo.probe.shards import Folding, as_one_term, families, foldings, shard_rel
 from evo.probe.source_joins import find_joins
 from evo.probe.suggestions import suggestion_nodes
 from evo.probe.tables import table_nodes
+from evo.sources.notices import Notice
 from evo.sources.patterns import matches
 from evo.sources.profile import ColumnProfile, TableProfile
 from evo.sources.protocol import TableInfo
@@ -49,6 +50,14 @@ class Survey:
     labels: dict[str, dict[str, list[str]]] = field(default_factory=dict)  # Of the tables that were read.
     local_lists: dict[str, list[str]] = field(default_factory=dict)  # The values that stay out of `files`.
     warnings: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)  # About its files.
+    unread: set[str] = field(default_factory=set)  # The ids of known tables and passages whose files cannot be read.
+
+    @property
+    def is_mostly_unread(self) -> bool:
+        """Files that cannot be read count too, unless only some tables were asked for."""
+        files = sum(notice.kind == "unreadable" for notice in self.notices) if self.chosen == self.tables else 0
+        return self.failed_tables + files > (len(self.chosen) + files) / 2
 
 
 def is_chosen(only: Sequence[str], table: Table) -> bool:
@@ -63,6 +72,7 @@ def survey(
     """Read the chosen tables, but for those that are as the `last` probe saw them."""
     before, infos = revision.ontology, {info.table: info for info in source.tables()}
     result = Survey(source.name, list(infos), [table for table in infos if is_chosen(only, table)])
+    result.notices = source.notices()
     result.passages = not only and not any(info.documents for info in infos.values())
     sharded = _fold_shards(source, revision, infos, result)
     reading = Reading(source, revision, infos, sharded, report)
@@ -179,7 +189,12 @@ def _note_what_is_gone(result: Survey, infos: dict[Table, TableInfo], before: On
     unchanged = {(table.name, table.schema, table.catalog) for table in result.unchanged}
     others = (infos[table] for table in infos.keys() - set(result.unchanged))
     columns = {info.table.column(column.name) for info in others for column in info.columns}
+    unreadable = [notice for notice in result.notices if notice.kind == "unreadable"]
     for mapping in before.all(Mapping).values():
+        is_unread = any(notice.is_about(mapping.document or mapping.table) for notice in unreadable)
+        if is_unread and mapping.source == result.source and (mapping.document or mapping.place not in infos):
+            result.unread.add(mapping.term if mapping.document else mapping.place.id)
+            continue
         if (mapping.table, mapping.schema, mapping.catalog) in unchanged:
             continue
         table, column = mapping.place, mapping.place.column(mapping.column)

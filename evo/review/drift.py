@@ -11,7 +11,7 @@ from evo.ontology.nodes import Constraint, Evidence, Mapping, Node, Relation, Sa
 from evo.ontology.patch import Edit
 from evo.privacy.leaks import Privacy
 from evo.privacy.personal import configured_as_personal
-from evo.review.findings import Fault, Finding
+from evo.review.findings import Fault, Finding, Severity
 from evo.review.impact import Dependents
 from evo.review.lint import UNPUBLISH
 from evo.review.structure import Structure
@@ -105,6 +105,13 @@ def _dead_questions(
 
 
 def _changes_in_source(source: Source, structure: Structure, revision: Revision, line: int) -> Iterator[Finding]:
+    for notice in source.notices():
+        if notice.kind == "unreadable":
+            if not any(notice.is_about(table.name) for table in structure.known.columns):  # Else its nodes have told.
+                yield Finding("warning", "unreadable_file", notice.message(quoted=False), None, CONFIG, line)
+        elif notice.kind != "left_out":
+            severity: Severity = "warning" if notice.kind == "rows" else "info"
+            yield Finding(severity, "doubtful_file", notice.message(quoted=False), None, CONFIG, line)
     for pattern in source.unmatched():
         message = f"`{pattern}` under `hidden` names nothing in `{source.name}`. Check for a typo or a rename."
         yield Finding("warning", "hidden", message, None, CONFIG, line)

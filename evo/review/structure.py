@@ -80,6 +80,8 @@ class Structure:
         return table if table in self.known.columns else self.known.table(table.name, table.schema, table.catalog)
 
     def _lost_table(self, table: Table) -> Fault:
+        if notice := self._sources[table.source].unread(table.name):
+            return Fault("error", "unreadable_file", notice.message(quoted=False), "")
         cause = f"The table `{table}` is not in `{table.source}`."
         return self._lost("missing_table", cause, table, [str(other) for other in self.live.columns])
 

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Literal, Protocol, runtime_checkable
 
 from evo.errors import QueryError, UnreachableError
 from evo.ontology.names import Table
+from evo.sources.notices import Notice
 from evo.sql.capabilities import Capabilities
 
 TAG = "evo"  # Marks our queries in an engine's history and on its bill.
@@ -27,8 +28,32 @@ class CapError(QueryTimeoutError):
         super().__init__(cause, fix)
 
 
+class UnreadFileError(QueryError):
+    """A query needs a table whose file cannot be read. Its SQL may well be right."""
+
+
 class UnsettledError(UnreachableError):
     """A file can be read in more than one way, until a setting in evo.yaml says which."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileSettings:
+    """One entry under a source's `files`: how to read a file or a sheet. Lines count from 1."""
+
+    header: int | tuple[int, ...] | None = None  # Its line or lines. 0 says that there is none.
+    first_line: int | None = None
+    last_line: int | None = None
+    skip_lines: tuple[int, ...] = ()
+    totals: Literal["keep", "drop"] | None = None
+    types: dict[str, Literal["text", "number", "date"]] = field(default_factory=dict)  # By column.
+    last_year: int | None = None  # The latest that a year of two digits may be.
+    encoding: str = ""
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    decimal: Literal[".", ","] | None = None
+
+    @property
+    def header_lines(self) -> tuple[int, ...]:
+        return self.header if isinstance(self.header, tuple) else (self.header,) if self.header else ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +76,7 @@ class SourceConfig:
     encoding: str = ""
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     decimal: Literal[".", ","] | None = None
+    files: dict[str, FileSettings] = field(default_factory=dict)  # By a pattern over `FILE` or `FILE#SHEET`.
 
 
 @dataclass(frozen=True)
@@ -137,6 +163,13 @@ class KeepsHistory(Protocol):
 
     def history(self, days: int) -> Counter[str]:
         """The queries that succeeded in these last days, with how often each did. Those that evo ran are left out."""
+
+
+@runtime_checkable
+class ReadsFiles(Protocol):
+    """A connection whose tables are made from files."""
+
+    def notices(self) -> list[Notice]: ...
 
 
 class Engine(ABC):

@@ -8,10 +8,11 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
-from evo.errors import EvoError, UnreachableError
+from evo.errors import EvoError, QueryError, UnreachableError
 from evo.ontology.names import Table
 from evo.sources.environments import Environment
 from evo.sources.hidden import Visible, view_definitions
+from evo.sources.notices import Notice
 from evo.sources.patterns import matches
 from evo.sources.protocol import (
     Connection,
@@ -19,13 +20,17 @@ from evo.sources.protocol import (
     KeepsHistory,
     Location,
     MeteredConnection,
+    QueryTimeoutError,
+    ReadsFiles,
     Rows,
     TableInfo,
+    UnreadFileError,
 )
 from evo.sources.spending import GB, Allowance, Spending
 from evo.sources.time_limit import time_limit
 from evo.sql.catalog import Catalog
 from evo.sql.parse import require_query
+from evo.sql.reader import analyze_uncached
 
 VISIBLE_SECONDS = 10  # How long queries rely on one reading of what `hidden` leaves.
 T = TypeVar("T")
@@ -86,8 +91,30 @@ class Source:
             allowed = self._visible_part(connection, VISIBLE_SECONDS).query(sql) if self.config.hidden else sql
             return self._run(connection, allowed, max_rows + 1, seconds or self.seconds)
 
-        result = self._use(run)
+        try:
+            result = self._use(run)
+        except QueryError as error:
+            raise self._about_unread(sql, error) from None
         return Rows(result.columns, result.rows[:max_rows], truncated=result.truncated or len(result.rows) > max_rows)
+
+    def notices(self) -> list[Notice]:
+        """What was left out of the source's files, is in doubt in them, or could not be read."""
+        if not self._engine.reads_any_file:
+            return []
+        return self._use(lambda connection: connection.notices() if isinstance(connection, ReadsFiles) else [])
+
+    def unread(self, name: str) -> Notice | None:
+        """Why a table or a document is missing, if that is because its file cannot be read."""
+        return next((each for each in self.notices() if each.kind == "unreadable" and each.is_about(name)), None)
+
+    def _about_unread(self, sql: str, error: QueryError) -> QueryError:
+        """The error, or the real cause if it is for want of a table whose file cannot be read."""
+        if isinstance(error, QueryTimeoutError) or all(notice.kind != "unreadable" for notice in self.notices()):
+            return error
+        for name in analyze_uncached(sql, self.catalog).unknown_tables:
+            if notice := self.unread(name):
+                return UnreadFileError(notice.message(quoted=False))
+        return error
 
     def _run(self, connection: Connection, sql: str, max_rows: int, seconds: float) -> Rows:
         """Runs a query within the time limit, and within the cap on bytes if there is one."""

@@ -11,14 +11,17 @@ from itertools import chain, islice
 from pathlib import Path
 
 from evo.errors import EvoError
-from evo.sources.sheet import Row, Sheet, has_cell, starts_with_data
+from evo.sources.sheets.cells import Row, has_cell, kind_of
+from evo.sources.sheets.options import SheetOptions
+from evo.sources.sheets.sheet import Sheet
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 MAX_ROW_BYTES = 16_000_000
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _DELIMITERS = "\t;|,"
 _NO_DELIMITER = "\x1f"
-_SAMPLE_LINES = 200
+_SAMPLE_LINES = 300
+_ONE_FIGURE = re.compile(r"\W*(\d{1,3}([. ]\d{3})*,\d+|\d+,\d\d?|\d{1,3}(,\d{3})+(\.\d+)?)\W*|\w+\.? \d\d?,\d{4}")
 
 csv.field_size_limit(MAX_ROW_BYTES)
 
@@ -46,10 +49,10 @@ def read_records(raw: bytes, file: Path, column: str = "") -> list[tuple[int, di
     A `column` that the header must have marks the header, and its sheet in a workbook, beyond doubt.
     """
     if file.suffix.lower() in WORKBOOKS:
-        grids = [list(rows) for rows in workbook_rows(raw, file).values()]
+        grids = [list(rows) for rows in workbook_rows(raw, file)[0].values()]
     else:
         grids = [list(delimited_rows(io.StringIO(read_text(raw, file), newline=""), file, column)[1])]
-    sheets = [Sheet(iter(rows), file, column) for rows in grids]
+    sheets = [Sheet(iter(rows), SheetOptions(file), column) for rows in grids]
     sheets = [sheet for sheet in sheets if sheet.names]
     for sheet in sheets:
         names = [name.lower() for name in sheet.names]
@@ -71,9 +74,9 @@ def delimited_rows(text: Iterable[str], file: Path, column: str = "") -> tuple[s
     if head and (declared := re.fullmatch(r'"?sep=(.)"?\W*', head[0], re.IGNORECASE)):
         delimiter, head[0] = declared[1], "\n"
     else:
-        fitting = [mark for mark in _DELIMITERS if _fit(_sample(head, mark), column)[0]]
+        fits = {mark: _fit(_sample(head, mark), mark, column) for mark in _DELIMITERS}
         alone = _NO_DELIMITER if any(len(cells) > 1 for cells in _sample(head, ",")) else ","
-        delimiter = max(fitting, key=lambda mark: _fit(_sample(head, mark), column), default=alone)
+        delimiter = max((mark for mark in fits if fits[mark][0]), key=lambda mark: fits[mark], default=alone)
     return delimiter, _rows(chain(head, lines), delimiter, file)
 
 
@@ -83,15 +86,23 @@ def _sample(lines: list[str], delimiter: str) -> list[list[str]]:
     return []
 
 
-def _fit(rows: list[list[str]], column: str) -> tuple[float, int]:
+def _fit(rows: list[list[str]], delimiter: str, column: str) -> tuple[float, int]:
     """The share of rows that a delimiter has cut into the same number of cells, and that number."""
     widths = Counter(len(cells) for cells in rows if len(cells) > 1)
     if not widths or (column and not any(len(cells) > 1 and has_cell(cells, column) for cells in rows)):
         return 0, 0
     width, count = max(widths.items(), key=lambda item: item[::-1])
-    if len(rows[0]) == 1 and (widths.total() < 2 or (len(rows[1]) > 1 and starts_with_data(rows[1:]))):
+    if len(rows[0]) == 1 and (widths.total() < 2 or _are_single_figures(rows[1:], delimiter)):
         return 0, 0  # One column, whose values happen to hold this mark.
     return count / len(rows), width
+
+
+def _are_single_figures(rows: list[list[str]], delimiter: str) -> bool:
+    """Whether each line is one number or date, such as 1,5 or Feb 1, 2024. Years and their values are not."""
+    if delimiter != "," or all(kind_of(cells[0]) == "year" for cells in rows):
+        return False
+    lines = [",".join(cells) for cells in rows if len(cells) > 1]
+    return all(len(line) < 40 and _ONE_FIGURE.fullmatch(line) for line in lines[:2])
 
 
 def _rows(lines: Iterable[str], delimiter: str, file: Path) -> Iterator[Row]:
@@ -113,8 +124,8 @@ def _rows(lines: Iterable[str], delimiter: str, file: Path) -> Iterator[Row]:
         raise EvoError(f"Cannot read this row: {error}.", "Check its quotes.", file=file, line=line) from None
 
 
-def workbook_rows(raw: bytes, file: Path) -> dict[str, Iterator[Row]]:
-    """The rows of each visible sheet that holds anything."""
+def workbook_rows(raw: bytes, file: Path) -> tuple[dict[str, Iterator[Row]], list[str]]:
+    """The rows of each visible sheet that holds anything, and the names of the hidden sheets."""
     try:
         from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
     except ImportError:
@@ -123,11 +134,12 @@ def workbook_rows(raw: bytes, file: Path) -> dict[str, Iterator[Row]]:
         book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
         shown = (SheetVisibleEnum.Visible, SheetTypeEnum.WorkSheet)
         names = [sheet.name for sheet in book.sheets_metadata if (sheet.visible, sheet.typ) == shown]
+        hidden = [sheet.name for sheet in book.sheets_metadata if sheet.visible != SheetVisibleEnum.Visible]
         grids = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
     except CalamineError as error:
         fix = "Save it again as .xlsx, with no password."
         raise EvoError(f"Cannot read it as a workbook: {error}.", fix, file=file) from None
-    return {name: _numbered_rows(grid) for name, grid in grids.items() if grid}
+    return {name: _numbered_rows(grid) for name, grid in grids.items() if grid}, hidden
 
 
 def _numbered_rows(grid: Iterable[Iterable[object]]) -> Iterator[Row]:

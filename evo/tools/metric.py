@@ -15,7 +15,7 @@ def metric(served: Served, where: tuple[dict[str, Any], ...] = (), **arguments: 
     from evo.tools.metric_across import metric_across
 
     request = MetricRequest(where=[Where(**each) for each in where], **arguments)
-    checks = (*VALUES_ONLY, "wrong_table", "early_layer", "text_as_number")
+    checks = (*VALUES_ONLY, "wrong_table", "early_layer", "text_as_number", "total_rows")
     if spans_sources(served, request):
         return metric_across(served, request, checks)
     compiled = compile_request(served, request)

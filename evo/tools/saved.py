@@ -49,7 +49,7 @@ def _run(query: SavedQuery, served: Served, /, **arguments: Any) -> Reply:
         sample_query(query, dialect)
     sql = bound_query(query, dialect, arguments)
     with _placed(served, query):
-        reply = run_checked(served, query.source, sql, VALUES_ONLY)
+        reply = run_checked(served, query.source, sql, (*VALUES_ONLY, "total_rows"))
     return Reply(reply.text, reply.data | {"sql": sql})
 
 

@@ -67,7 +67,7 @@ def initialize(root: Path, request: InitRequest) -> Created:
             workspace.trust(choice)
         if request.trust:
             notes.append(f"Trusted in this clone: {', '.join(choices(new.config))}.")
-        tables = _count_tables(workspace, new, set(named), notes)
+        tables = _count_tables(workspace, new, set(named), notes, are_found=not request.sources)
         intake = Intake(new, workspace.sources(new.config), request.test_share, notes=notes)
         for path in request.workloads:
             intake.take(path)
@@ -103,14 +103,21 @@ def _named(
     return named
 
 
-def _count_tables(workspace: Workspace, revision: Revision, named: set[str], notes: list[str]) -> dict[str, int]:
+def _count_tables(
+    workspace: Workspace, revision: Revision, named: set[str], notes: list[str], *, are_found: bool
+) -> dict[str, int]:
+    """Raises for a named source that cannot be read. Of those that were only found in the folder, one must be."""
     sources, tables = workspace.sources(revision.config), {}
+    failed: set[str] = set()
     for name in sources:
         try:
             tables[name] = len(sources[name].tables())
+            notes += (notice.message(quoted=True) for notice in sources[name].notices())
         except UnreachableError as error:
             if name in named and not isinstance(error, UnsettledError):  # Its fix needs an evo.yaml to go in.
-                raise
+                failed.add(name)
+                if not are_found or failed == named:
+                    raise
             notes.append(f"The source `{name}` cannot be reached: {error}")
         if tables.get(name) == 0:
             fix = "Check that it is the right one, and what --include and --exclude leave."

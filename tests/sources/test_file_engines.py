@@ -120,8 +120,8 @@ def test_a_folder_names_its_tables_and_skips_what_is_not_data(tmp_path):
     (data / "link.csv").symlink_to(saved(tmp_path, "outside.csv", "n\n1\n"))
     for year in (2023, 2024):
         parquet(data / f"orders/year={year}/part-0.parquet", "SELECT 5 AS n")
-    with pytest.raises(UnreachableError, match=r"broken\.json.*`exclude`"):
-        opened(data).tables()
+    with pytest.raises(QueryError, match=r"broken\.json.*`exclude`"):
+        opened(data).query("FROM broken")
     source = opened(data, exclude=("broken.json",))
     assert names(source) == ["a", "orders", "v1.2 销售", "x_b", "y_B"]
     assert source.query("SELECT year, orders.n + a.n FROM orders, a ORDER BY 1").rows == [(2023, 6), (2024, 6)]

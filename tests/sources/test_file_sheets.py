@@ -137,7 +137,7 @@ def test_an_ambiguous_value_names_its_line_and_the_setting_that_settles_it(tmp_p
 STACKED = {
     "narrower": (CLEAN + "\nregion,rate\nNorth,0.2\nSouth,0.1\n", 6),
     "as wide, under a title": (CLEAN + ",,,\nReturns,,,\nwho,why,when,sum\nShop,late,2024-04-01,5\n", 7),
-    "wider and longer": ("land,rate\nDE,19\nFR,20\n\n" + CLEAN, 5),
+    "wider and longer": ("land,rate\n" + "DE,19\n" * 15 + "\n" + CLEAN + BODY * 9, 18),
     "only text": (CLEAN + "\ncode,meaning,,\nP,paid,,\nX,cancelled,,\n", 6),
     "far down": (HEADER + BODY * 100 + "\nregion,2023,2024\nNorth,1,2\n", 303),
 }

@@ -2,21 +2,18 @@
 
 from collections.abc import Iterator
 
-from sqlglot import exp
-
 from evo.checks.query import CheckedQuery, SqlWarning
+from evo.checks.sums import totalled_tables
 from evo.graph.layers import passed_over
 from evo.graph.served import Served
 from evo.ontology.names import Role, Table, part_id
-from evo.sql.analysis import Select
-from evo.sql.references import value_refs
 from evo.sql.write import quote_table
 from evo.text.deprecation import is_deprecated
 
 
 def early_layer(query: CheckedQuery) -> Iterator[SqlWarning]:
     graph = query.graph
-    for table in (table for select in query.analysis.selects for table in _totalled(select)):
+    for table in (table for select in query.analysis.selects for table in totalled_tables(select)):
         term = graph.table_terms.get(table)
         if not term or (link := part_id(term.id, Role.LAYER)) not in graph.relations:
             continue
@@ -27,14 +24,6 @@ def early_layer(query: CheckedQuery) -> Iterator[SqlWarning]:
             cause = f"{table} looks like an earlier form of {curated}, so it may hold duplicates or uncleaned rows."
             fix = f"Read {quote_table(curated, query.dialect)} in its place, unless the question asks for this one."
             yield SqlWarning(f"{cause} {fix}", link)
-
-
-def _totalled(select: Select) -> Iterator[Table]:
-    """The tables whose values reach a SUM, an AVG or a COUNT. A `COUNT(*)` is taken for one of the first table."""
-    for call in select.aggregates:
-        if isinstance(call, exp.Sum | exp.Avg | exp.Count) and not isinstance(call.this, exp.Distinct):
-            inputs = [ref.input for ref in value_refs(call)] or select.inputs[:1]
-            yield from (input.table for input in inputs if input and input.table)
 
 
 def _passed_over(served: Served) -> dict[Table, Table]:

@@ -17,6 +17,7 @@ from evo.sources.fetching import fetched
 from evo.sources.files.cache import Stamp, stamp
 from evo.sources.files.layout import PASSAGES, Entry, entries
 from evo.sources.files.session import identifier, reason, session, text
+from evo.sources.notices import Notice
 from evo.sources.protocol import ColumnInfo, Engine, ForeignKey, Location, Rows, TableInfo
 from evo.sql.capabilities import Capabilities, JsonTemplates
 
@@ -35,7 +36,7 @@ class _Database:
     """The source as its files were at one moment. It closes with the last connection that uses it."""
 
     def __init__(self, location: Location, contents: list[Entry]) -> None:
-        from evo.sources.files.flat import create_views
+        from evo.sources.files.flat import Views
 
         self._contents = contents
         self.flat = not any(entry.kind == "duckdb" for entry in contents)
@@ -43,7 +44,8 @@ class _Database:
         self._stamp: Stamp = stamp(self._files)
         self.db = session(location)
         try:
-            readable = create_views(self.db, location, contents) if self.flat else []
+            views = Views(self.db, location, contents if self.flat else [])
+            readable, self.notices = views.files, views.notices
             self.name = "memory" if self.flat else _attach(self.db, location)
             allowed = {spelling for path in map(str, readable) for spelling in (path, glob.escape(path))}
             self.db.execute("SET allowed_paths = ?", [list(allowed)])
@@ -145,6 +147,9 @@ class DuckDBConnection:
             )
             for table, comment, view in listed
         ]
+
+    def notices(self) -> list[Notice]:
+        return self._engine.current().notices
 
     def _listed(self, what: str, fields: str) -> list[Any]:
         """The rows of `duckdb_WHAT()`. The first of the fields names a table, and is returned as a `Table`."""

@@ -1,4 +1,4 @@
-"""Cleaned tables, kept as Parquet until their file or the settings change."""
+"""Cleaned tables, kept as Parquet until their file, the settings or the code that reads them change."""
 
 import hashlib
 import json
@@ -6,13 +6,27 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from typing import Literal
 
+from evo.errors import EvoError
+from evo.ontology.codec import decode, encode
+from evo.sources.notices import Notice
 from evo.sources.protocol import Location
 
 Stamp = list[list[int]]
-_VERSION = 3  # Raise it when a file would be read differently.
 _INDEX = "tables.json"
+
+
+@dataclass(frozen=True)
+class Part:
+    """What became of a sheet, a list in a JSON file, or a whole file, whose name is then empty."""
+
+    name: str
+    state: Literal["table", "left_out", "unsettled", "broken"] = "table"
+    notices: tuple[Notice, ...] = ()
 
 
 def stamp(files: Iterable[Path]) -> Stamp:
@@ -27,39 +41,50 @@ def stamp(files: Iterable[Path]) -> Stamp:
     return stamps
 
 
-def cached(location: Location, file: Path, convert: Callable[[Path], list[str]]) -> dict[str, Path]:
-    """The tables made from `file`, by name. `convert` fills a folder with `table_file`s, and returns their names."""
+def cached(location: Location, file: Path, convert: Callable[[Path], list[Part]]) -> list[tuple[Part, Path]]:
+    """The parts of `file`, each with the `table_file` that `convert` writes if it is a table."""
     config = location.config
+    settings = [config.encoding, config.date_order, config.decimal, encode(config.files)]
     home = location.cache.absolute() / _digest(str(file))
-    folder = home / _digest([_VERSION, stamp([file]), config.encoding, config.date_order, config.decimal])
-    if (tables := _intact(folder)) is not None:
-        return tables
-    home.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=home, prefix=".") as scratch:
-        draft = Path(scratch, "tables")
-        draft.mkdir()
-        names = convert(draft)
-        stamps = stamp(table_file(draft, position) for position in range(len(names)))
-        (draft / _INDEX).write_text(json.dumps([names, stamps]))
-        if _intact(folder) is None:  # Another run may have finished first, and be reading its result.
-            for old in home.glob("[!.]*"):
-                shutil.rmtree(old, ignore_errors=True)
-            with suppress(OSError):
-                draft.rename(folder)
-    return {name: table_file(folder, position) for position, name in enumerate(names)}
+    folder = home / _digest([_rules(), stamp([file]), settings])
+    if (parts := _intact(folder)) is None:
+        home.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=home, prefix=".") as scratch:
+            draft = Path(scratch, "tables")
+            draft.mkdir()
+            parts = convert(draft)
+            (draft / _INDEX).write_text(json.dumps([encode(parts), _stamps(draft, parts)]))
+            if _intact(folder) is None:  # Another run may have finished first, and be reading its result.
+                for old in home.glob("[!.]*"):
+                    shutil.rmtree(old, ignore_errors=True)
+                with suppress(OSError):
+                    draft.rename(folder)
+    return [(part, table_file(folder, position)) for position, part in enumerate(parts)]
 
 
 def table_file(folder: Path, position: int) -> Path:
     return folder / f"{position}.parquet"
 
 
-def _intact(folder: Path) -> dict[str, Path] | None:
-    """The tables in a cache folder, or None if it is missing or any of its files has changed."""
-    with suppress(OSError, ValueError, TypeError):
-        names, stamps = json.loads((folder / _INDEX).read_text())
-        tables = {name: table_file(folder, position) for position, name in enumerate(names)}
-        if stamp(tables.values()) == stamps:
-            return tables
+@cache
+def _rules() -> str:
+    """A digest of the code that reads files, so that no copy outlives the rules that made it."""
+    sources = Path(__file__).parent.parent
+    files = [sources / "tabular.py", *sources.glob("sheets/*.py"), *sources.glob("files/*.py")]
+    return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(files))).hexdigest()
+
+
+def _stamps(folder: Path, parts: list[Part]) -> Stamp:
+    return stamp(table_file(folder, position) for position in range(len(parts)))
+
+
+def _intact(folder: Path) -> list[Part] | None:
+    """The parts in a cache folder, or None if it is missing or any of its files has changed."""
+    with suppress(OSError, ValueError, TypeError, EvoError):
+        listed, stamps = json.loads((folder / _INDEX).read_text())
+        parts = [decode(Part, part) for part in listed]
+        if _stamps(folder, parts) == stamps:
+            return parts
     return None
 
 
