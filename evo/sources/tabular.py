@@ -7,10 +7,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 
 from evo.errors import EvoError
+from evo.sources.notices import Notice
 from evo.sources.sheets.cells import Row, has_cell, kind_of
 from evo.sources.sheets.options import SheetOptions
 from evo.sources.sheets.sheet import Sheet
@@ -48,6 +50,15 @@ def read_records(raw: bytes, file: Path, column: str = "") -> list[tuple[int, di
 
     A `column` that the header must have marks the header, and its sheet in a workbook, beyond doubt.
     """
+    return _records(raw, file, column)[0]
+
+
+def left_out_of_records(raw: bytes, file: Path, column: str) -> list[str]:
+    """What `read_records` leaves out, in words."""
+    return [replace(notice, file=file.name).message(quoted=True) for notice in _records(raw, file, column)[1]]
+
+
+def _records(raw: bytes, file: Path, column: str) -> tuple[list[tuple[int, dict[str, str]]], list[Notice]]:
     if file.suffix.lower() in WORKBOOKS:
         grids = [list(rows) for rows in workbook_rows(raw, file)[0].values()]
     else:
@@ -58,11 +69,11 @@ def read_records(raw: bytes, file: Path, column: str = "") -> list[tuple[int, di
         names = [name.lower() for name in sheet.names]
         if not column or column in names:
             cleaned = ((line, (cell.strip().replace("\r\n", "\n") for cell in cells)) for line, cells in sheet.rows())
-            return [(line, dict(zip(names, cells))) for line, cells in cleaned]
+            return [(line, dict(zip(names, cells))) for line, cells in cleaned], sheet.notices()
     if sheets:
         header = ", ".join(sheets[0].names)[:200]
         raise EvoError(f"No column is headed `{column}`. The header reads: {header}.", "Head one so.", file=file)
-    return []
+    return [], []
 
 
 def delimited_rows(text: Iterable[str], file: Path, column: str = "") -> tuple[str, Iterator[Row]]:

@@ -7,12 +7,22 @@ from pathlib import Path
 
 from evo.errors import EvoError, QueryError, UnreachableError
 from evo.sources.registry import Sources
+from evo.sources.tabular import left_out_of_records
 from evo.sql.catalog import Catalog
 from evo.sql.reader import analyze
 from evo.sql.which_source import named_tables, source_of
 from evo.wording import count, listed
 from evo.workspace.revision import Revision
-from evo.workspace.workload import Entry, Identity, Question, read_entries, squeeze, with_ids_and_splits, with_source
+from evo.workspace.workload import (
+    SHEETS,
+    Entry,
+    Identity,
+    Question,
+    read_entries,
+    squeeze,
+    with_ids_and_splits,
+    with_source,
+)
 from evo.workspace.workload_edit import copy_path, with_added, with_changed
 from evo.workspace.yaml_text import check_size
 
@@ -40,6 +50,8 @@ class Intake:
             raise EvoError("The workload is empty.", "Each entry needs a `question`, and at best its `sql`.", file=path)
         if ignored := dict.fromkeys(f"`{key}`" for entry in entries for key in entry.ignored):
             self.notes.append(f"Ignored in {path.name}, since a question has no such field: {listed(ignored, 8)}.")
+        if path.suffix.lower() in SHEETS and path.suffix.lower() != ".txt":
+            self.notes += left_out_of_records(path.read_bytes(), path, "question")
         known, left_out = _Known(self.revision.questions), defaultdict(list)
         given: dict[Identity, Question] = {}
         new: list[Question] = []

@@ -92,3 +92,10 @@ def test_a_copy_does_not_outlive_the_rules_that_made_it(tmp_path, monkeypatch):
     assert copies() == before
     monkeypatch.setattr(cache, "_rules", lambda: "others")
     assert len(copies()) == 1 and copies() != before
+
+
+def test_init_tells_what_it_leaves_out_of_a_workload(tmp_path):
+    saved(tmp_path, "d/orders.csv", ORDERS)
+    saved(tmp_path, "q.csv", "question,sql\nHow many?,\n\n# Sales,\nHow much?,SELECT 1\n\nExported from the wiki\n")
+    notes = evo(tmp_path, "init", "d", "--workload", "q.csv")["notes"]
+    assert notes == ["q.csv:7: Left out line 7, as notes: `Exported from the wiki`."]

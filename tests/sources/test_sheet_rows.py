@@ -15,6 +15,10 @@ LAYOUTS = {
     "description as wide": ("Go to index,Sheet 1: River flow\nSeries code,W7\nDate,Flow\n" + DAYS, "Date,Flow", 3, 75),
     "description in Dutch": ("Onderwerp,Huren\nRegio,Noord\nJaar,Huur\n" + YEARS, "Jaar,Huur", 3, 34.5),
     "facts with figures": ("Account,4411\nBalance,100.5\nCurrency,EUR\nPayee,Paid\na,1\nb,5\n", "Payee,Paid", 2, 6),
+    "facts of any name": ("Client,Acme\nYear,2024\nPages,3\nItem,Amount\npen,5\nink,7\nnib,3\n", "Item,Amount", 3, 15),
+    "a gauge's place": ("Station,Weir\nNorth,53.2\nEast,-1.1\nDate,Flow\n" + DAYS, "Date,Flow", 3, 75),
+    "words in no list": ("Kind,Housing\nArea,North\nTown,Homes\n" + "Oslo,5\nRome,7\n" * 2, "Town,Homes", 4, 24),
+    "facts above names": ("Title,Rents\nPublisher,City\nUnit,EUR\nNorth,5\nSouth,7\n", NUMBERED, 2, 12),
     "facts and a gap": ("Opening,100\nClosing,175\n\nItem,Cost\n" + "pen,1\nink,5\nnib,9\n" * 2, "Item,Cost", 6, 30),
     "facts, no header": ("Title,Rents\nCDID,TRX\nUnit,\nRelease date,15-01-2025\nNotes,\n" + YEARS, NUMBERED, 3, 34.5),
     "facts end in a number": ("Title,Rents\nSource,Census\nScale,1000\n" + YEARS, NUMBERED, 3, 34.5),
@@ -46,6 +50,8 @@ LAYOUTS = {
         *("town,a,b", 3, 19),
     ),
     "a source line": ("town,a,b\n" + TOWNS + "Source: Census,,\n* Provisional,,\n", "town,a,b", 3, 19),
+    "numbered notes": ("town,a,b\n" + TOWNS + "1. Provisional,,\n2. Without islands,,\n", "town,a,b", 3, 19),
+    "rows under a heading": ("town,kind,n\nOslo,x,5\n\nOthers:,,\nRome,y,\nBern,z,\n", "town,kind,n", 4, 5),
     "a legend": ("year,rent\n" + YEARS + "\nFlags:\ne,estimated\np,provisional\nb,break\n", "year,rent", 3, 34.5),
     "headings amid dates": ("day,paid\nJanuary,\n" + DAYS + "Page 2,\n" + DAYS, "day,paid", 6, 150),
     "marks for no value": ("year,rent\n2019,..\n" + YEARS + "2023,:\n", "year,rent", 5, 34.5),
@@ -77,6 +83,11 @@ def test_the_table_is_found_and_what_is_left_out_is_told(tmp_path, how):
 def test_a_block_of_facts_above_a_table_of_text(tmp_path):
     result, _ = read(tmp_path, "Report:,Owners\nSource:,Register\nteam,lead\nred,a\nblue,b\n")
     assert (result.columns, len(result.rows)) == (("team", "lead"), 2)
+
+
+def test_a_first_row_with_an_address_is_data(tmp_path):
+    result, _ = read(tmp_path, "red,a@example.com\nblue,b@example.com\n")
+    assert (",".join(result.columns), len(result.rows)) == (NUMBERED, 2)
 
 
 def test_words_in_the_first_rows_of_a_column_of_numbers_make_no_header(tmp_path):

@@ -58,14 +58,16 @@ class Figures:
 
     @classmethod
     def of(cls, rows: list[list[str]]) -> "Figures":
-        """Judged from the first row with the commonest pattern of figures, since what is above it may be a title."""
-        wide = [cells for cells in rows if filled(cells) > 1] or rows
+        """Judged from the first row of the pattern that holds most figures, since titles may be above it."""
+        last = next((index for index in reversed(range(len(rows))) if figure_positions(rows[index][1:])), len(rows))
+        end = next((index for index in range(last + 1, len(rows)) if filled(rows[index]) == 1), len(rows))  # Of notes.
+        wide = [cells for cells in rows[:end] if filled(cells) > 1] or rows
         kinds = [list(map(kind_of, cells)) for cells in wide]
         patterns = [tuple(at for at, kind in enumerate(row) if kind not in ("blank", "text")) for row in kinds]
-        commonest = Counter(filter(None, patterns)).most_common(1)
-        if not commonest:
+        seen = Counter(filter(None, patterns))
+        if not seen:
             return cls({})
-        body = kinds[patterns.index(commonest[0][0]) :]
+        body = kinds[patterns.index(max(seen, key=lambda pattern: seen[pattern] * len(pattern))) :]
         columns: dict[int, Kind] = {}
         for position in range(max(map(len, body))):
             counts = Counter(row[position] for row in body if position < len(row) and row[position] != "blank")

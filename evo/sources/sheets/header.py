@@ -21,7 +21,7 @@ _UNIT = re.compile(r"\(\D+\)|\[\D+\]|[%$€£¥]|°[CF]|USD|EUR|GBP|CHF|kg|km|pc
 _FACT = re.compile(
     r"^#\s|:$|\b(titles?|sources?|units?|notes?|remarks?|comments?|series|data ?set|table|report|survey|frequency|base"
     r"|scale|release|published|updated?|exported|generated|created|printed|prepared|downloaded|contact|licen[cs]e"
-    r"|currency|account|balance|statement|quelle|einheit|stand|konto)\b",
+    r"|publisher|author|topic|subject|currency|account|balance|statement|quelle|einheit|stand|konto)\b",
     re.IGNORECASE,
 )
 _TIME = re.compile(
@@ -98,7 +98,9 @@ class _Search:
             above = self.grid[self.top : index]
             if self._has_labels(index) and self._covers(self.grid[index]) and self.grid[index] not in above:
                 is_small_block = first == self.top and self.after_gap[index] and len(self.used) == 2
-                if _are_facts(above) or (is_small_block and len(above) * 2 < len(self.data)):
+                is_named = self._has_header_words(index) and not self._has_header_words(self.top)
+                is_marked = is_small_block or (is_named and not self._recurs(index))
+                if _are_facts(above) or (is_marked and len(above) <= sum(later > index for later in self.data)):
                     return next(later for later in self.data if later > index)
         return first
 
@@ -160,7 +162,9 @@ class _Search:
         if self.after_gap[header[0]] and not _are_facts([self.grid[last]], least=1):
             return False
         if not self.is_series:
-            return name.endswith(":") or (self.after_gap[last + 1] and _are_facts(self.grid[self.top : last + 1]))
+            block = self.grid[self.top : last + 1]
+            are_all_facts = _are_facts(block, least=max(3, len(block))) and not self._has_header_words(last)
+            return name.endswith(":") or are_all_facts or (self.after_gap[last + 1] and _are_facts(block))
         is_apart = first > last + 1 or self.after_gap[first]
         return not (self._has_header_words(last) and not _FACT.search(name)) and (is_apart or bool(_FACT.search(name)))
 
@@ -176,7 +180,8 @@ class _Search:
         labels = {cells[at] for at in self.figures.kinds if at < len(cells) and kind_of(cells[at]) in ("text", "date")}
         is_sentence = any(len(cell.split()) >= _SENTENCE_WORDS for cell in above[0])
         is_no_header = is_sentence or self._unclear(above[0]) > 1 or (len(above) == 1 and _are_facts(above, least=1))
-        return len(labels) > 1 or _counts_up(cells) or len(header) > 1 or is_no_header
+        is_block = 1 < len(above) <= len(self.data) / 2
+        return len(labels) > 1 or _counts_up(cells) or len(header) > 1 or is_no_header or is_block
 
     def _without_labels(self, first: int) -> Layout:
         """No row has only labels over the figures. Either some of the names are numbers, or there is no header."""
@@ -223,9 +228,11 @@ def _over_text(grid: Grid, after_gap: list[bool], top: int) -> Layout:
         ends_names = all(squeezed(cells)[0].endswith(":") for cells in above) and not _are_facts([grid[index]], least=1)
         if filled(grid[index]) >= filled(grid[top]) and (ends_names or (after_gap[index] and _are_facts(above))):
             return Layout((index,), index + 1)
+    if any(re.search(r"\w@[\w-]+\.\w", cell) for cell in grid[top]):  # An e-mail address names no column.
+        return Layout((), top)
     own = {(at, cell) for at, cell in enumerate(grid[top]) if cell.strip()}
     recurs = any(own.intersection(enumerate(cells)) for cells in grid[top + 1 :] if cells != grid[top])
-    return Layout((top,), top + 1, may_be_data=recurs or any(re.search(r"\w@\w", cell) for _, cell in own))
+    return Layout((top,), top + 1, may_be_data=recurs)
 
 
 def _are_facts(rows: Grid, least: int = 2) -> bool:

@@ -1,10 +1,10 @@
 """Telling the notes in a sheet from rows of data that are mostly empty."""
 
 import re
-from collections.abc import Iterator
 from typing import Literal
 
 from evo.sources.sheets.cells import Figures, Row, filled, is_empty, kind_of, squeezed
+from evo.sources.sheets.totals import TOTAL_WORDS
 
 Verdict = Literal["data", "note", "maybe"]
 
@@ -14,7 +14,7 @@ _NOTE = re.compile(
     r"(data )?(sources?|(foot)?notes?|remarks?|legend|key|quellen?|fuente|fonte|anmerkungen|hinweis)( \d+)?\s*(:|$)"
     r"|(exported|generated|printed|downloaded|extracted|created|prepared|published|updated) (from|by|on|at|\d)"
     r"|last updated|end of (report|file|data|statement)|page \d+|copyright\b|special value|[^:]*:$"
-    r"|\(?\d[\d,]* (rows?|records?)\b|[*†‡©¹²³]|# |(\(\w\)|\[(note )?\w\]|\w\)) +\w",
+    r"|\(?\d[\d,]* (rows?|records?)\b|[*†‡©¹²³]|# |(\(\w\)|\[(note )?\w\]|\w\)|\d\d?\.) +\w",
     re.IGNORECASE,
 )
 
@@ -25,11 +25,11 @@ def opens_notes(cells: list[str]) -> bool:
 
 
 class Body:
-    """What the rows of a table are like, going by its first ones."""
+    """What the rows of a table are like, going by its first ones. `is_text` says that its figures tell nothing."""
 
-    def __init__(self, rows: list[Row], width: int) -> None:
+    def __init__(self, rows: list[Row], width: int, is_text: bool) -> None:
         used = [cells for _, cells in rows if filled(cells)]
-        self._width, self._figures = width, Figures.of(used)
+        self._width, self._figures = width, Figures.of([] if is_text else used)
         full = [cells for cells in used if self._is_full(cells)] or used[:1]
         self._left = min((_first_position(cells) for cells in full), default=0)
         self._shortest = min(map(len, full), default=0)
@@ -45,36 +45,34 @@ class Body:
         if self._width == 1 or filled(cells) != 1 or _first_position(cells) != self._left:
             return False
         text = squeezed(cells)[0]
-        is_phrase = " " in text or self._figures.kinds.get(self._left) != "number"
-        return self._left in self._figures.kinds and kind_of(text) == "text" and is_phrase
+        is_code = self._figures.kinds.get(self._left) == "number" and not re.search(r"[^\W\d]{3}\W* ", text)
+        return self._left in self._figures.kinds and kind_of(text) == "text" and not (is_code or text[0].isdigit())
 
     def ending(self, rows: list[Row]) -> tuple[int, Verdict]:
         """The index at which notes start among a sheet's last rows, and how sure that is."""
-        for index, apart in self._after_last_full(rows):
-            if (verdict := self._judge(rows[index][1], apart)) != "data":
+        for index in range(self._last_of_data(rows) + 1, len(rows)):
+            if is_empty(rows[index]):
+                continue
+            verdict = self._judge(rows[index][1], apart=index > 0 and is_empty(rows[index - 1]))
+            if verdict != "data":
                 return index, verdict
         return len(rows), "data"
 
-    def _after_last_full(self, rows: list[Row]) -> Iterator[tuple[int, bool]]:
-        """The rows that may be notes, each with whether an empty row is just above it."""
-        last, in_notes = -1, False
-        for index, (_, cells) in enumerate(rows):
-            is_sure = self._figures.is_data(cells) and self._figures.fit(cells).figures * 2 > len(self._figures.kinds)
-            if self._is_full(cells) and (is_sure or not in_notes):
-                last, in_notes = index, False
-            elif index and is_empty(rows[index - 1]) and opens_notes(cells):
-                in_notes = True
-        for index in range(last + 1, len(rows)):
-            if not is_empty(rows[index]):
-                yield index, index > 0 and is_empty(rows[index - 1])
+    def _last_of_data(self, rows: list[Row]) -> int:
+        """The index of the last row that no note can come before."""
+        return next((index for index in reversed(range(len(rows))) if self._is_full(rows[index][1])), -1)
 
     def _is_full(self, cells: list[str]) -> bool:
         """Whether a row is data beyond doubt."""
         if filled(cells) < min(2, self._width) or filled(cells[self._width :]):
             return False
-        if self._figures.kinds:
-            return self._figures.is_data(cells) and (len(cells) >= self._width or not opens_notes(cells))
-        return len(cells) >= self._width and not _RULE.fullmatch(cells[0]) and not _is_source_line(cells)
+        fit = self._figures.fit(cells)
+        if fit.labels or _RULE.fullmatch(cells[0]):
+            return False
+        if fit.figures:
+            return len(cells) >= self._width or not opens_notes(cells)
+        is_sparse = bool(self._figures.kinds) and not fit.years and filled(cells) * 2 <= self._width
+        return len(cells) >= self._width and not is_sparse and not _is_source_line(cells)
 
     def _judge(self, cells: list[str], apart: bool) -> Verdict:
         text, count = squeezed(cells)[0], filled(cells)
@@ -97,12 +95,14 @@ class Body:
         if apart and (count == 1 or is_short or is_long):
             return "note" if words > self._words + 1 else "maybe"
         if apart and self._figures.fit(cells).labels and (count < self._width or len(self._figures.kinds) > 1):
-            return "maybe"
+            return "note" if re.search(TOTAL_WORDS, text) else "maybe"
         return "maybe" if is_short and not self._has_phrases and words > self._words + count else "data"
 
 
 def _is_source_line(cells: list[str]) -> bool:
-    return ":" in cells[0] and opens_notes(cells) and not cells[0].rstrip().endswith(":")
+    """As `Source: Census, 2021` is, or `Note` beside a sentence."""
+    is_sentence = len(" ".join(cells).split()) >= _SENTENCE_WORDS and filled(cells) == 2
+    return bool(re.match(r"(?i)(source|note)s?:", cells[0])) or (is_sentence and cells[0] in ("Source", "Note"))
 
 
 def _first_position(cells: list[str]) -> int:

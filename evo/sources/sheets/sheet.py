@@ -44,7 +44,7 @@ class Sheet:
         self.unnamed = {position for position, name in enumerate(header) if not name}
         self.names = _distinct(header)
         self._above = {squeezed(cells) for _, cells in used[: layout.start]}
-        self._body, self._rest = Body(below, len(header)), chain(below, rows)
+        self._body, self._rest = Body(below, len(header), is_text=bool(column)), chain(below, rows)
         self._note_layout(layout, head, used)
 
     def rows(self) -> Iterator[Row]:
@@ -137,7 +137,7 @@ class Sheet:
         advice, lines = self._options.advice, [used[index][0] for index in layout.header]
         if not lines:
             text = "The table seems to have no header, so its columns are numbered."
-            fix = f"{advice('header: LINE', 'If it has one')} If not, set `header: 0, first_line: {self._start}` there."
+            fix = f"{advice('header: LINE', 'If it has one')} If not, set `header: 0, first_line: {self._start}`."
             self._doubts.append(Notice("doubt", text, fix, self._start))
         elif layout.may_be_data:
             text = "This row was taken for the header, and may be data."

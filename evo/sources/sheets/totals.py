@@ -14,7 +14,7 @@ _TOTAL = (
 )
 _LIKE_TOTAL = (
     r"all|overall|both sexes|average|mean|result|(?:opening|closing|beginning|ending) balance"
-    r"|(?:brought|carried) forward|(?:anfangs|end)saldo"
+    r"|(?:brought|carried) forward|(?:anfangs|end)saldo|(?:net|gross|operating) (?:income|profit)"
 )
 _CJK = "合计|合計|小计|小計|总计|総計|總計|総数|합계|소계"
 # It is run by DuckDB too, whose \b knows only ASCII.
