@@ -13,7 +13,7 @@ from evo.ontology.nodes import FAMILIES, Join, Node, Relation
 from evo.ontology.short.expand import expand
 from evo.reply import Reply
 from evo.results.database import RESULTS, sources_of
-from evo.results.store import is_result_name, no_such_result
+from evo.results.store import has_result_name, is_result_name, no_such_result
 from evo.results.table import ResultTable, inherited_warnings
 from evo.sql.catalog import Catalog
 from evo.sql.parse import parse_query
@@ -23,16 +23,16 @@ _CHECKS = ("fan_out", "day_boundary", "text_as_number", "unknown_value")
 
 
 def is_for_results(served: Served, source: str | None, sql: str) -> bool:
-    """Whether the source is the kept results. With none named: whether the SQL reads those, and no stored table."""
+    """Whether the source is the kept results. With none named: whether the SQL reads a name that only they have."""
     if RESULTS in served.sources or source not in (None, RESULTS):
         return False
     if source:
         return True
     try:
-        names = _tables_read(sql) if served.results.named_in(sql) else set()
+        names = set(filter(is_result_name, _tables_read(sql))) if has_result_name(sql) else set()
     except QueryError:
         return False
-    if not names or not all(map(is_result_name, names)):
+    if not names:
         return False
     stored = (info.table.name.lower() for name in served.sources for info in served.sources[name].tables())
     return names.isdisjoint(stored)

@@ -27,9 +27,10 @@ def call_tool(
     from evo.tools.toolbox import Toolbox
     from evo.workspace.person import Person
 
+    served = Served.at(workspace(), rev, topic)
     if file:
         require_known_format(file)
-    served = Served.at(workspace(), rev, topic)
+        served.workspace.require_no_input(file, served.config)
     reply = Toolbox(served).for_person(Person(served.workspace, user)).use(name, arguments)
     if file:
         _write(served, reply.data, file)

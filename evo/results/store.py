@@ -88,6 +88,10 @@ def is_result_name(name: str) -> bool:
     return bool(_NAME.fullmatch(name))
 
 
+def has_result_name(code: str) -> bool:
+    return bool(_NAME.search(code))
+
+
 def no_such_result(name: str) -> QueryError:
     fix = f"Results are named r1, r2 and so on, and are kept for {KEPT_HOURS} hours. Run its query again."
     return QueryError(f"There is no result `{name}`.", fix)

@@ -45,7 +45,17 @@ class NodeCache:
                     text = json.dumps([(node.family, encode(node)) for node in files[digest]])
                     db.execute("INSERT OR IGNORE INTO files VALUES (?, ?)", [digest, text])
 
+    def is_valid(self, mark: str) -> bool:
+        with suppress(sqlite3.Error, OSError), closing(self._connect()) as db:
+            return bool(db.execute("SELECT 1 FROM valid WHERE mark = ?", [mark]).fetchone())
+        return False
+
+    def note_valid(self, mark: str) -> None:
+        with suppress(sqlite3.Error, OSError), closing(self._connect()) as db, db:
+            db.execute("INSERT OR IGNORE INTO valid VALUES (?)", [mark])
+
     def _connect(self) -> sqlite3.Connection:
         db = sqlite3.connect(self._path)
         db.execute("CREATE TABLE IF NOT EXISTS files (digest TEXT PRIMARY KEY, nodes TEXT)")
+        db.execute("CREATE TABLE IF NOT EXISTS valid (mark TEXT PRIMARY KEY)")
         return db

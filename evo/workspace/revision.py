@@ -86,8 +86,15 @@ class Revision:
             yield EvoError(problem.cause, problem.fix, file=location.file, line=location.line_of(problem.field))
 
     def require_valid(self) -> None:
+        """A large ontology is validated once: the cache notes which were, and with which sources."""
+        cache = self._node_cache
+        mark = repr((self.fingerprint, sorted(self.config.sources))) if cache else ""
+        if cache and cache.is_valid(mark):
+            return
         if fault := next(self.faults(), None):
             raise fault
+        if cache:
+            cache.note_valid(mark)
 
     @cached_property
     def lock(self) -> Lock:
@@ -203,13 +210,18 @@ class Revision:
         return sorted([*skills, *(path for path in listed if not path.startswith(beside))])
 
     @cached_property
+    def _node_cache(self) -> NodeCache | None:
+        is_large = self.cache and sum(len(self.files[path]) for path in self.ontology_files()) > CACHED_BYTES
+        return self.cache() if self.cache and is_large else None
+
+    @cached_property
     def _loaded(self) -> tuple[Ontology, dict[Key, str], list[EvoError]]:
         """The nodes, the file of each, and the errors in reading them."""
         nodes: dict[Key, Node] = {}
         homes: dict[Key, str] = {}
         errors = []
         paths, declared = self.ontology_files(), self._declared
-        cache = self.cache() if self.cache and sum(len(self.files[path]) for path in paths) > CACHED_BYTES else None
+        cache = self._node_cache
         digests = {_digest(path, self.files[path], declared): path for path in paths} if cache else {}
         if cache:
             unread = [digest for digest, path in digests.items() if self._known(path, declared) is None]

@@ -5,11 +5,12 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from evo.errors import EvoError, UnreachableError
 from evo.results.store import Results
+from evo.sources.files.layout import entries
 from evo.sources.protocol import SourceConfig
 from evo.sources.registry import Sources
 from evo.sources.spending import Spending
@@ -17,6 +18,7 @@ from evo.workspace.config import CONFIG, Config, choices, read_config
 from evo.workspace.disk import inside, keep_from_git, read_files, write_files
 from evo.workspace.git import Repository
 from evo.workspace.node_cache import CACHE_FORMAT, NodeCache
+from evo.workspace.owned import is_owned
 from evo.workspace.revision import Parsed, Revision
 
 
@@ -80,12 +82,10 @@ class Workspace:
 
         Its name holds the time at which the folder was made. git keeps no times, so no clone brings such a file.
         """
-        from importlib.metadata import version
-
         made = 0
         with suppress(OSError):
             made = self.cache(".gitignore").stat().st_mtime_ns
-        return self.cache(f"{made}-{version('evo-ontology')}-{name}")
+        return self.cache(f"{made}-{_release()}-{name}")
 
     def _node_cache(self) -> NodeCache:
         return NodeCache(self.own_cache(f"nodes{CACHE_FORMAT}.sqlite"))
@@ -157,6 +157,20 @@ class Workspace:
             self.require_trust(named)
         return path
 
+    def require_no_input(self, file: Path, config: Config) -> None:
+        """Raise if writing this file would replace one of the workspace's own, or data that a source reads."""
+        real = Path(os.path.realpath(file))
+        if not real.is_file():
+            return
+        fix = "Write to another file."
+        if real.is_relative_to(self.root) and is_owned(real.relative_to(self.root).as_posix()):
+            raise EvoError("It is a file of the workspace.", fix, file=file)
+        for name, location in self.sources(config).locations.items():
+            if location.config.path and real.is_relative_to(os.path.realpath(location.path)):
+                read = (os.path.realpath(own) for entry in entries(location) for own in entry.files)
+                if not location.path.is_dir() or str(real) in read:
+                    raise EvoError(f"The source `{name}` reads it, and sources are never written.", fix, file=file)
+
     def _authorize(self, source: SourceConfig) -> None:
         if source.url:
             self.require_trust(source.url)
@@ -165,3 +179,10 @@ class Workspace:
 
     def _trust_marker(self, choice: str) -> Path:
         return self.git.private / "evo" / "trusted" / hashlib.sha256(choice.encode()).hexdigest()
+
+
+@cache
+def _release() -> str:
+    from importlib.metadata import version
+
+    return version("evo-ontology")

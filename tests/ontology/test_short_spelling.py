@@ -203,3 +203,8 @@ def test_the_json_schema_takes_our_files_and_refuses_slips(tmp_path):
     validator.validate(yaml.safe_load(ORDERS))
     for old, new in [("joins:", "join:"), ("kind: measure", "kind: mesure"), ("always:", "alway:"), ("key:", "keys:")]:
         assert not validator.is_valid(yaml.safe_load(ORDERS.replace(old, new)))
+
+
+def test_a_calendar_in_a_tables_file_is_the_teams():
+    rule = "  - {id: year, statement: It starts in February., calendar: {fiscal_year_starts: '02-01'}}\n"
+    assert revision(ORDERS + rule).ontology.get("year").applies_to == ()

@@ -167,6 +167,21 @@ def test_files_hold_every_row_and_text_stays_text(folder):
     assert stored == [("=1+1", "007", Decimal("-2.5"), 1234567890123456789, datetime.date(2026, 3, 1), None)] * 150
 
 
+@pytest.mark.parametrize("source", ["plan.csv", "."])
+def test_no_output_replaces_what_a_source_reads(tmp_path, source):
+    plan = write(tmp_path, "plan.csv", "area,goal\nEU,5\n")
+    evo(tmp_path, "init", source)
+    for command in (["sql", "SELECT 1", "--output"], ["export", "markdown", "--output"], ["report"]):
+        assert "never written" in run(tmp_path, *command, "plan.csv").err
+    assert "of the workspace" in run(tmp_path, "report", "evo.yaml").err and plan.read_text().endswith("EU,5\n")
+
+
+def test_a_result_that_is_gone_or_joined_to_a_table_is_told_of(folder):
+    assert "no result `r9`" in run(folder, "sql", "SELECT * FROM r9").err
+    name = evo(folder, "sql", "SELECT * FROM plan")["result"]
+    assert "`orders` is no result" in run(folder, "sql", f"SELECT * FROM {name}, orders").err
+
+
 def test_a_chart_has_bars_in_proportion(folder):
     lines = run(folder, "metric", "orders.amount", "--by", "orders.id", "--where", "orders.id in 1,2", "--chart").out
     assert [line.count("█") for line in lines.splitlines()[1:3]] == [18, 36]

@@ -6,6 +6,7 @@ import pytest
 from probing import SHOP, after, ontology
 from support import evo, git, initialized, run
 
+from evo.errors import EvoError
 from evo.workspace import node_files, revision
 
 LOCK = "ontology/content/generated.lock"
@@ -51,3 +52,11 @@ def test_cached_nodes_are_the_same_and_are_not_taken_from_a_clone(folder, tmp_pa
     assert ontology(clone) == first and parsed.count(orders) == 2
     cache.write_bytes(b"damaged" * 1000)
     assert ontology(folder) == first == ontology(folder) and parsed.count(orders) == 3
+
+
+def test_an_ontology_that_was_valid_is_judged_again_when_its_sources_change(folder, monkeypatch):
+    monkeypatch.setattr(revision, "CACHED_BYTES", 0)
+    assert ontology(folder) == ontology(folder)
+    (folder / "evo.yaml").write_text((folder / "evo.yaml").read_text().replace("  db:", "  other:"))
+    with pytest.raises(EvoError, match="names the source `db`"):
+        ontology(folder)

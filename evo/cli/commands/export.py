@@ -34,6 +34,7 @@ def command(
     for note in notes:
         output.note(note, "yellow")
     if file:
+        workspace.require_no_input(file, revision.config)
         with replacing(file) as draft:
             draft.write_text(text, encoding="utf-8")
     if as_json:

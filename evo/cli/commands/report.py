@@ -19,7 +19,10 @@ def command(
     from evo.workspace.disk import replacing
 
     workspace = options.workspace()
-    html = page(report_data(workspace, workspace.at(rev), read_data=not no_data))
+    revision = workspace.at(rev)
+    if file:
+        workspace.require_no_input(file, revision.config)
+    html = page(report_data(workspace, revision, read_data=not no_data))
     target = (file or workspace.cache("report.html")).absolute()
     with replacing(target) as scratch:
         scratch.write_text(html, encoding="utf-8")

@@ -211,6 +211,8 @@ def rule_nodes(queries: Queries | None, kind: str, entry: Any, has_columns: bool
     rule: Data = {"id": id, "kind": kind, **_given(applies_to=derived.subject_of(id, table))}
     if always := _read(str, entry, "always") or (None if "kind" in entry else _read(str, entry, "filter")):
         rule |= {"kind": "required_filter", "filter": always, **_given(applies_to=table and [table.id])}
+    if (_read(dict[str, Any], entry, "calendar") or {}).keys() - {"time_zone", "stored_in"}:
+        rule.pop("applies_to", None)  # Only a zone can be one table's own.
     if select := _read(str, entry, "select"):
         if not queries:
             raise ShapeError("the file does not say which table this selects from.", "Add its `table`.", "select")
