@@ -13,7 +13,9 @@ def loses_digits(number: str) -> bool:
         rounded = float(number)
         if number.lstrip("-").isdecimal():
             return abs(Decimal(number)) > 2**53
-        return Decimal(number) not in (Decimal(repr(rounded)), Decimal(f"{rounded:.17g}"), Decimal(f"{rounded:.18e}"))
+        if "e" in number.lower():  # As only floats are written.
+            return False
+        return Decimal(number) not in (Decimal(repr(rounded)), Decimal(f"{rounded:.17g}"))
     except (ValueError, ArithmeticError):
         return False
 
