@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from evo.errors import EvoError, UnreachableError, suggest
 from evo.evidence.admit import OUTRANKED, admit
 from evo.graph.graph import Graph
+from evo.graph.look_alikes import guessed_renames, rename_command
 from evo.ontology.names import Role, Table, make_id, part_id, root_id
 from evo.ontology.nodes import Mapping, Node, Relation
 from evo.ontology.ontology import Ontology
@@ -14,7 +15,6 @@ from evo.probe.equivalences import suggest_equivalences
 from evo.probe.labels import read_labels, write_labels
 from evo.probe.last_probe import LastProbe, SeenTable
 from evo.probe.local_lists import store_lists
-from evo.probe.look_alikes import guessed_renames, rename_command
 from evo.probe.losses import refuse_large_removal
 from evo.probe.shards import families
 from evo.probe.survey import Survey, is_chosen, survey

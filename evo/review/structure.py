@@ -5,9 +5,9 @@ from functools import cached_property
 
 from evo.errors import nearest
 from evo.graph.graph import Graph
+from evo.graph.look_alikes import Guesses, guessed_renames, rename_command
 from evo.ontology.names import Column, Table
 from evo.ontology.nodes import Mapping
-from evo.probe.look_alikes import Guesses, guessed_renames, rename_command
 from evo.review.findings import Fault
 from evo.sources.protocol import TableInfo
 from evo.sources.registry import Sources

@@ -1,5 +1,6 @@
 """`feedback`: how a question ended. A correction holds at once for its giver, and for the team after a review."""
 
+from contextlib import suppress
 from typing import Any
 
 from evo.errors import EvoError, QueryError, UnreachableError
@@ -35,7 +36,7 @@ _PARAMETERS = parameters(
 def feedback_tool(log: CallLog, user: str = "") -> Tool:
     def run(served: Served, **given: Any) -> Reply:
         if given.keys() & {"sql", "source", "correction", "propose"}:
-            given["source"] = served.source_name(given.get("source"), given.get("sql", ""))
+            given["source"] = _source(served, given)
         for path in trajectories.files(served.workspace, "live", FEEDBACK):
             if path.stat().st_size > KEPT_BYTES:
                 raise EvoError("The feedback file is full.", "Run `evo evolve --live`, then delete it.", file=path)
@@ -48,6 +49,24 @@ def feedback_tool(log: CallLog, user: str = "") -> Tool:
         return reply
 
     return Tool(FEEDBACK, _PARAMETERS, run)
+
+
+def _source(served: Served, given: dict[str, Any]) -> str:
+    """The source that is named, or else that of the proposal's table, the corrected SQL, or the SQL that was run."""
+    named, correction = given.get("source"), unfenced(given.get("correction", ""))
+    if not named and "propose" in given:
+        graph = served.graph
+        called = graph.terms_called(given["propose"]["table"].strip())
+        homes = {table.source for table, term in graph.table_terms.items() if term.id in called}
+        if len(homes) == 1:
+            return homes.pop()
+    queries = [correction] if is_meant_as_sql(correction) else []
+    queries += [given["sql"]] if given.get("sql") else []
+    *earlier, last = queries or [""]
+    for sql in earlier:
+        with suppress(EvoError):
+            return served.source_name(named, sql)
+    return served.source_name(named, last)
 
 
 def _try_proposal(served: Served, given: dict[str, Any]) -> None:

@@ -9,6 +9,7 @@ from evo.graph.graph import Graph
 from evo.ontology.names import Column, Table
 from evo.sources.patterns import matches
 from evo.sources.registry import Sources
+from evo.sources.source import Source
 from evo.sql.catalog import Catalog
 
 LEAST_KEPT = 0.7  # Of its columns, for a new table to be an old one.
@@ -20,8 +21,7 @@ def guessed_renames(graph: Graph, sources: Sources) -> Guesses:
     guesses: Guesses = {}
     for name in sources:
         with suppress(EvoError):  # Whoever needs the source reports that it cannot be reached.
-            source = sources[name]
-            guesses |= _in_source(graph, graph.catalog(name), source.catalog, source.config.hidden)
+            guesses |= guessed_renames_in(graph, sources[name])
     return guesses
 
 
@@ -35,7 +35,8 @@ def rename_command(guesses: Mapping[Table | Column, str], with_source: bool) -> 
     return " ".join(["evo probe", *(f"--renamed {argument(old, new)}" for old, new in guesses.items())])
 
 
-def _in_source(graph: Graph, known: Catalog, live: Catalog, hidden: tuple[str, ...]) -> Guesses:
+def guessed_renames_in(graph: Graph, source: Source) -> Guesses:
+    known, live, hidden = graph.catalog(source.name), source.catalog, source.config.hidden
     today = {table: _found(table, live) for table in known.columns if not matches(hidden, table)}
     appeared = {str(table): table for table in live.columns if not _found(table, known)}
 
