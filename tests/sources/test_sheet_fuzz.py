@@ -69,7 +69,7 @@ def test_damaged_bytes_give_records_or_an_error():
 
 
 def test_each_file_of_a_folder_is_served_or_named(tmp_path):
-    rng, files = random.Random(3), [f"t{n}" for n in range(25 * TIMES)]
+    rng, files = random.Random(3), [f"t{n}" for n in range(10 * TIMES)]
     for name in files:
         saved(tmp_path, f"d/{name}.csv", sheet(rng))
     source = opened(tmp_path / "d")

@@ -1,9 +1,14 @@
 """Which rows of a sheet are its header, its data, its totals and its notes."""
 
+from pathlib import Path
+
 import pytest
 from flat_files import opened, saved
 
 from evo.sources.protocol import FileSettings
+from evo.sources.sheets.options import SheetOptions
+from evo.sources.sheets.sheet import Sheet
+from evo.sources.tabular import delimited_rows
 
 YEARS = "2020,10.5\n2021,11.5\n2022,12.5\n"
 DAYS = "2024-01-01,10\n2024-01-02,20\n2024-01-03,45\n"
@@ -55,10 +60,6 @@ LAYOUTS = {
     "a legend": ("year,rent\n" + YEARS + "\nFlags:\ne,estimated\np,provisional\nb,break\n", "year,rent", 3, 34.5),
     "headings amid dates": ("day,paid\nJanuary,\n" + DAYS + "Page 2,\n" + DAYS, "day,paid", 6, 150),
     "marks for no value": ("year,rent\n2019,..\n" + YEARS + "2023,:\n", "year,rent", 5, 34.5),
-    "a bank's balances": (
-        "Date,Text,Paid\nOpening balance,,100\n2024-01-01,a,10\n2024-01-02,b,25\nClosing balance,,135\n",
-        *("Date,Text,Paid", 2, 35),
-    ),
 }
 
 
@@ -72,12 +73,13 @@ def total(result):
 
 
 @pytest.mark.parametrize("how", LAYOUTS)
-def test_the_table_is_found_and_what_is_left_out_is_told(tmp_path, how):
-    content, *expected = LAYOUTS[how]
-    result, notices = read(tmp_path, content)
-    assert [",".join(result.columns), len(result.rows), total(result)] == expected
-    if len(content.split("\n")) > len(result.rows) + 3:
-        assert any(notice.text.startswith("Left out line") for notice in notices)
+def test_the_table_is_found_and_what_is_left_out_is_told(how):
+    (content, *expected), file = LAYOUTS[how], Path("t.csv")
+    sheet = Sheet(delimited_rows(content.splitlines(keepends=True), file)[1], SheetOptions(file))
+    last = [cells[-1] for _, cells in sheet.rows()]
+    assert [",".join(sheet.names), len(last), sum(float(cell) for cell in last if cell.strip(".:"))] == expected
+    if len(content.split("\n")) > len(last) + 3:
+        assert any(notice.text.startswith("Left out line") for notice in sheet.notices())
 
 
 def test_a_block_of_facts_above_a_table_of_text(tmp_path):
@@ -108,6 +110,7 @@ TOTALS = {
     "rounded": ("region,share\nNorth,33.3\nSouth,33.3\nWest,33.3\nInsgesamt,100.0\n", 99.9, "5"),
     "beside a price": ("item,price,paid\npen,2,10\nink,5,20\nTotal,3.5,30\n", 30, "4"),
     "among dates": ("day,paid\n" + DAYS + "Total EUR,75\n", 75, "5"),
+    "a bank's balances": ("day,paid\nOpening balance,100\n" + DAYS + "Closing balance,175\n", 75, "2, 6"),
     "among ids": ("id,paid\n1,10\n2,25\nSum,35\n", 35, "4"),
     "German amounts": ("Ort;Betrag\nUlm;1.200,50\nHof;80,25\nSumme;1.280,75\n", 1280.75, "4"),
     "accounts": (
