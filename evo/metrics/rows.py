@@ -37,7 +37,7 @@ class Joined:
     alias: str
     keys: list[exp.Expr]  # Its own columns in the join.
     on: list[exp.Expr]
-    tests: list[exp.Expr] = field(default_factory=list)  # Those of the WHERE clause that read this table alone.
+    tests: list[exp.Expr] = field(default_factory=list)  # What the WHERE clause asks of this table's rows alone.
     is_aggregated: bool = False  # An aggregate reads it.
 
     def sql(self, dialect: str, *further: exp.Expr) -> exp.Expr:
@@ -191,7 +191,10 @@ class RowSet:
         self.obeyed += kept
         return kept
 
-    def _require(self, test: RowTest, path: JoinPath, term: str, via: Sequence[str]) -> None:
+    def _require(
+        self, test: RowTest, path: JoinPath, term: str, via: Sequence[str], unless: exp.Expr | None = None
+    ) -> None:
+        """A row for which `unless` holds is kept, whatever the test says."""
         for index, (table, edge) in enumerate(steps(self.table, path)):
             key = _ids(path[: index + 1])
             if not meets_one(self._graph, table, edge, self.table) and key not in self._aliases:
@@ -208,7 +211,7 @@ class RowSet:
         bound = test(partial(self._bind, path, term, via))
         if self._read == {_ids(path)}:
             (self.joined[_ids(path)].tests if path else self.own_tests).append(bound)
-        self.add_test(bound)
+        self.add_test(any_of([bound, unless]) if unless else bound)
 
     def _rows_beyond(self, edge: Edge, table: Table, term: str) -> "RowSet":
         """The rows of a table on the many side of a join, with its own filters and its own part of the join."""
@@ -315,10 +318,9 @@ class RowSet:
         joined = self.joined[_ids(path)]
         for rule, tested in self._kept(required):
             whole = [*path, *self._rule_path(joined.table, tested, rule.id, rule.via)]
-            if self._compilation.router.is_safe(joined.table, whole[len(path) :]):
-                self._require(partial(_passes_or_is_absent, rule.filter, joined.keys[0]), whole, rule.id, rule.via)
-            else:
-                self._require(partial(_bound, rule.filter), whole, rule.id, rule.via)
+            is_to_one = self._compilation.router.is_safe(joined.table, whole[len(path) :])
+            is_absent = is_null(joined.keys[0]) if is_to_one else None
+            self._require(partial(_bound, rule.filter), whole, rule.id, rule.via, unless=is_absent)
 
     def _rule_path(self, start: Table, goal: Table, rule: str, via: Sequence[str]) -> JoinPath:
         self._require_a_path(start, goal, rule)
@@ -378,7 +380,3 @@ def _column_pairs(edge: Edge, far: Table) -> list[tuple[str, str]]:
 
 def _bound(sql: str, bind: Bind) -> exp.Expr:
     return bind(sql)
-
-
-def _passes_or_is_absent(sql: str, key: exp.Expr, bind: Bind) -> exp.Expr:
-    return any_of([bind(sql), is_null(key)])

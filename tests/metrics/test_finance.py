@@ -147,6 +147,12 @@ def test_a_suggested_balance_refuses_and_a_doubtful_one_warns(ask):
     assert warned(ask("arr", draft)) == ["not_additive"] and not warned(ask("arr", draft, by=["metric_time__month"]))
 
 
+def test_a_filter_that_a_joined_table_joins_for_leaves_the_trial_of_joins_valid(ask):
+    far = rule("real", "required_filter", "invoices", source="db", table="accounts", filter="is_test = 0")
+    reply = ask("by_line", far, by=["invoices.currency"])
+    assert numbers(reply) == [["EUR", 300]] and not warned(reply)
+
+
 def test_currencies_are_not_added(ask):
     apart = rule("apart", "not_additive", "invoices.amount", columns=["currency"])
     assert "across invoices.currency" in refusal(ask("revenue", apart))
