@@ -6,7 +6,7 @@ from typing import NamedTuple
 from evo.causes.comparison import Comparison
 from evo.errors import EvoError
 from evo.graph.paths import Edge
-from evo.metrics.dimensions import Dimension, find_dimension, mapped
+from evo.metrics.dimensions import Dimension, find_dimension, mapped, of_column
 from evo.metrics.metric_time import time_of
 from evo.metrics.part_request import CALENDAR_WORDS
 from evo.metrics.routes import meets_one
@@ -50,6 +50,16 @@ def candidates(comparison: Comparison, is_a_ratio: bool, skipped: Skipped) -> li
     for candidate in ranked[MAX_DIMENSIONS:]:
         skipped[candidate.term] = f"past the first {MAX_DIMENSIONS}"
     return ranked[:MAX_DIMENSIONS]
+
+
+def own_key(comparison: Comparison) -> Candidate | None:
+    """What names one row of the metric's table, if that may be shown."""
+    graph, (table, *others) = comparison.graph, comparison.tables
+    key = graph.key_of(table)
+    if others or len(key) != 1 or key[0] not in graph.column_terms:
+        return None
+    dimension = of_column(graph, table, key[0].name)
+    return None if _unfit(comparison, dimension) else Candidate(dimension.term, table, is_coded=False, is_key=True)
 
 
 def _asked(comparison: Comparison, name: str) -> Candidate:

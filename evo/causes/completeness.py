@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from evo.causes.comparison import Comparison
+from evo.errors import EvoError
 from evo.metrics.aggregates import balance_rule
 from evo.metrics.clock import Clock
 from evo.metrics.formulas import Leaf
@@ -15,6 +16,8 @@ from evo.metrics.periods import Period
 from evo.metrics.request import METRIC_TIME
 from evo.sql.dates import DATES
 from evo.wording import listed
+
+NEARBY = 62  # Days on each side of some that have no rows.
 
 
 class Coverage(NamedTuple):
@@ -44,7 +47,7 @@ def coverage(comparison: Comparison) -> Coverage:
         for period, spans in zip(comparison.periods, covered):
             faults += _missing_ends(leaf, clock, period, spans, usual)
         holes = [hole for each in zip(comparison.periods, covered) for hole in _holes(*each, usual)]
-        if holes and not faults:
+        if not faults and (holes := _unusual(comparison, leaf, clock, holes, covered[0] + covered[1])):
             notes.append(f"{clock.name} has no rows {listed(map(str, holes), 3)}. Check whether that is usual.")
     return Coverage(faults, empty, notes, all(clock.grain == "day" for _, clock in dated.values()))
 
@@ -93,6 +96,23 @@ def _holes(period: Period, spans: list[Period], usual: int) -> Iterator[Period]:
     for one, other in pairwise(ends):
         if _gap(one, other) > (_longest_by_chance(usual) if usual else 0):
             yield Period(DATES.add_days(one.last, 1), DATES.add_days(other.first, -1))
+
+
+def _unusual(comparison: Comparison, leaf: Leaf, clock: Clock, holes: list[Period], seen: list[Period]) -> list[Period]:
+    """The holes on whose days of the month the table has rows: in the two periods, or else in the months nearby."""
+    busy = _days_of_the_month(seen)
+    if doubtful := [hole for hole in holes if busy.isdisjoint(_days_of_the_month([hole]))]:
+        first = clock.calendar.period_of(DATES.add_days(doubtful[0].first, -NEARBY), "month")[0]
+        last = clock.calendar.period_of(DATES.add_days(doubtful[0].last, NEARBY), "month")[1]
+        try:
+            busy |= _days_of_the_month(_covered(comparison, leaf, clock, Period(first, last)))
+        except EvoError:
+            return holes
+    return [hole for hole in holes if not busy.isdisjoint(_days_of_the_month([hole]))]
+
+
+def _days_of_the_month(spans: list[Period]) -> set[int]:
+    return {DATES.add_days(span.first, days).day for span in spans for days in range(days_in(span))}
 
 
 def _longest_by_chance(usual: int) -> int:

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evo.causes.candidates import Candidate, Skipped, candidates
+from evo.causes.candidates import Candidate, Skipped, candidates, own_key
 from evo.causes.comparison import Comparison
-from evo.causes.contrasts import DENOMINATOR, NUMERATOR, Sums, sums_of, unevenness
+from evo.causes.contrasts import DENOMINATOR, NUMERATOR, NUMERATOR_SQUARES, Sums, sums_of, unevenness
 from evo.causes.shape import Shape
 from evo.errors import EvoError, QueryError, UnreachableError
 from evo.sources.cells import plain
@@ -55,6 +55,14 @@ class CubeReader:
             kept = kept[: len(kept) * 2 // 3]
         self.skipped |= {each.term: "less uneven than those that were split together" for each in ranked[len(kept) :]}
         return cube
+
+    def by_row(self, cube: Cube, change: float) -> Cube | None:
+        """Each row apart. They are only read if the sums of squares show that one may have made half of the change."""
+        squares = cube.sums[..., NUMERATOR_SQUARES]
+        if self._comparison.question.by or squares.max() <= squares.sum() / 2 or squares.max() < change**2 / 4:
+            return None
+        key = own_key(self._comparison)
+        return self._together([key]) if key else None
 
     def _is_fit(self, dimension: Candidate, is_read: bool) -> bool:
         comparison = self._comparison

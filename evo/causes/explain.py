@@ -3,7 +3,7 @@
 import math
 from decimal import Decimal
 
-from evo.causes.attribution import attribute, note_dominant_value
+from evo.causes.attribution import attribute, dominant_value, note_dominant_value
 from evo.causes.comparison import Comparison, Question
 from evo.causes.completeness import Coverage, coverage, days_in
 from evo.causes.contrasts import DENOMINATOR, NUMERATOR, contrasts_of
@@ -14,6 +14,7 @@ from evo.causes.sentences import figure, growth, signed
 from evo.causes.shape import NoSplitError, Shape, shape_of
 from evo.errors import EvoError
 from evo.graph.served import Served
+from evo.metrics.account import side_by_side
 from evo.metrics.aggregates import balance_rule
 from evo.metrics.compiler import Compiled
 from evo.metrics.periods import Period
@@ -46,7 +47,7 @@ def _totals(comparison: Comparison) -> Explanation:
         before,
         after,
         change,
-        later.summary,
+        side_by_side(earlier.account, later.account).summary(),
         later.rules,
         warnings,
     )
@@ -87,9 +88,13 @@ def _examine(comparison: Comparison, found: Explanation) -> tuple[Verdict, str]:
     found.tried = [dimension.term for dimension in cube.dimensions]
     found.warnings += cube.warnings
     ids = [each.sums for each in reader.singles.values() if len(each.sums) > MAX_VALUES]
-    verdict = attribute(comparison, shape, cube, Search(cube, contrasts_of(shape), change, ids), found)
-    if not found.causes and not shape.denominator:
-        note_dominant_value([cube, *reader.singles.values()], change, found)
+    dominant = None
+    if not shape.denominator:
+        cubes = [cube, *reader.singles.values(), reader.by_row(cube, change)]
+        dominant = dominant_value(filter(None, cubes), change, found)
+    verdict = attribute(comparison, shape, cube, Search(cube, contrasts_of(shape), change, ids), dominant, found)
+    if dominant:
+        note_dominant_value(dominant, found)
     return verdict
 
 

@@ -30,6 +30,14 @@ class Cause:
     sql: str
 
 
+@dataclass(frozen=True)
+class Mover:
+    """A value that moved much, which may be chance."""
+
+    where: Conditions
+    move: Move
+
+
 @dataclass
 class Explanation:
     metric: str
@@ -44,6 +52,7 @@ class Explanation:
     verdict: Verdict = "even"
     reason: str = ""  # Why no cause is named.
     causes: list[Cause] = field(default_factory=list)
+    movers: list[Mover] = field(default_factory=list)  # Where the change is uneven, and no cause is proven.
     rest: Move | None = None  # The rows that are in no cause.
     overlap: float = 0  # What the causes' amounts count more than once.
     mix: float | None = None

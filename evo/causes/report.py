@@ -25,6 +25,7 @@ def report(found: Explanation) -> Reply:
     data: dict[str, Any] = asdict(found) | {
         "periods": [{"first": str(period.first), "last": str(period.last)} for period in found.periods],
         "causes": [_cause_data(found, cause) for cause in found.causes],
+        "movers": [{"where": mover.where, **_move_data(found, mover.move)} for mover in found.movers],
         "rest": _move_data(found, found.rest) if found.rest else None,
         "parts": {term: _tidy(found, amount) for term, amount in found.parts.items()},
         "not_tried": {reason: terms[:MAX_NAMED] for reason, terms in _by_reason(found).items()},
@@ -43,6 +44,9 @@ def _headline(found: Explanation) -> str:
 def _findings(found: Explanation) -> Iterator[str]:
     if found.reason:
         yield f"No cause is named. {found.reason}"
+    if found.movers:
+        yield "The largest movers, which may be chance and may share rows:"
+        yield from (f"- {in_words(mover.where)}: {_moved(found, mover.move)}" for mover in found.movers)
     for rank, cause in enumerate(found.causes, 1):
         yield f"{rank}. {in_words(cause.where)}: {_moved(found, cause.move)}"
         if cause.same_rows:
@@ -69,9 +73,9 @@ def _moved(found: Explanation, move: Move) -> str:
 
 
 def _share(found: Explanation, move: Move) -> float | None:
-    if not found.rest:
-        return None
-    change = sum(cause.move.amount for cause in found.causes) + found.rest.amount - found.overlap
+    change = found.change or 0
+    if found.rest:
+        change = sum(cause.move.amount for cause in found.causes) + found.rest.amount - found.overlap
     return round(move.amount / change, 4) if _tidy(found, change) else None
 
 

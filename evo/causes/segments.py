@@ -63,6 +63,17 @@ class Search:
         best = self._best(everything, as_a_cause=False)
         return best[0] if best and best[1] else None
 
+    def is_in_proportion(self, pool: np.ndarray) -> bool:
+        """Whether these cells moved alike, chance aside. What a dimension's values moved apart is taken together."""
+        sums = self._cube.sums[pool]
+        for split in self._splits:
+            inside = grouped(sums, self._groups_of(split)[pool])
+            for contrast in self._contrasts:
+                excess = abs(np.nan_to_num(contrast(inside, _without(sums.sum(axis=0), inside), self._whole).excess))
+                if max(excess.max(), excess.sum() / 2 if len(split) == 1 else 0) > self._least:
+                    return False
+        return True
+
     def cells(self, conditions: Conditions) -> np.ndarray:
         return np.all([self._cube.codes[:, at] == value for at, value in conditions], axis=0)
 

@@ -21,3 +21,16 @@ class Account:
     def summary(self) -> str:
         topics = ((topic, said) for topic, said in self._said.items() if said or topic == "Filters")
         return " ".join(f"{topic}: {'; '.join(said) or 'none'}." for topic, said in topics)
+
+
+def side_by_side(before: Account, after: Account) -> Account:
+    """The account of one request in two periods. What holds in only one of them is marked."""
+    both = Account()
+    for topic in get_args(Topic):
+        earlier, later = before._said[topic], after._said[topic]
+        for words in earlier:
+            if words not in later:
+                both.say(topic, f"{words} (before)")
+        for words in later:
+            both.say(topic, words if words in earlier else f"{words} (after)")
+    return both

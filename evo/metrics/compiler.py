@@ -9,6 +9,7 @@ from sqlglot import exp
 from evo.errors import EvoError
 from evo.graph.graph import Graph
 from evo.graph.served import Served
+from evo.metrics.account import Account
 from evo.metrics.aggregates import balance_rule
 from evo.metrics.aggregation import aggregate
 from evo.metrics.compilation import Compilation
@@ -37,8 +38,16 @@ class Compiled(NamedTuple):
     columns: list[str]
     terms: list[str]
     rules: list[dict[str, str]]  # Each that was applied or lifted.
-    summary: str  # What was done, in a line.
-    warnings: list[dict[str, str]]
+    account: Account
+
+    @property
+    def summary(self) -> str:
+        """What was done, in a line."""
+        return self.account.summary()
+
+    @property
+    def warnings(self) -> list[dict[str, str]]:
+        return self.account.warnings
 
 
 class Wanted(NamedTuple):
@@ -128,7 +137,7 @@ def _compile(served: Served, request: MetricRequest, insisted: Collection[str]) 
     account, applied = compilation.account, compilation.applied
     for filter in (*applied.filters, *(f"{where.term} {where.op} {where.value}" for where, _ in totals)):
         account.say("Filters", filter)
-    compiled = Compiled(compilation.source, sql, columns, terms, applied.notes(), account.summary(), account.warnings)
+    compiled = Compiled(compilation.source, sql, columns, terms, applied.notes(), account)
     return compiled, compilation.router.ignored
 
 

@@ -7,15 +7,18 @@ _CAUSE = Skill(
     description="Find where a metric's change between two periods came from. Use it when asked why a number moved.",
     triggers="why change/drop/fall/fell/dip/decline/decrease/shrink/shrank/rise/rose/grow/grew/increase/jump/spike, "
     "why down/up/lower/higher/move, drove/driver/explain/behind/cause/reason change/drop/fall/dip/decline/decrease/"
-    "rise/growth/increase/jump/spike, root cause, what happened to",
+    "rise/growth/increase/jump/spike, root cause, what happened to, what drove, "
+    "drove down/up/lower/higher",
     steps="""\
 1. Take the metric from `browse`, and fix the two periods. If only one is named, compare it with the one before, and \
 say so.
 2. Call `explain` with `metric`, `before` and `after`. Check that `change` has the sign that the question assumes. If \
 it has not, say that first.
-3. If it names no cause, as when a period is incomplete or the change is spread evenly, report its reason and stop.
-4. Call `metric` with the first cause's `where`, by month, over the year around the change. Set `fill`, or a month \
-with no rows is left out. This shows whether it is one odd period, a season or a lasting shift.
+3. If it names no cause, as when a period is incomplete or the change is in proportion, report its reason and \
+stop. Give any `movers` as what moved most, and not as causes.
+4. Call `metric` with the first cause's `where`, each entry as {"term": KEY, "value": VALUE}, by month, over the year \
+around the change. Set `fill`, or a month with no rows is left out. This shows whether it is one odd period, a \
+season or a lasting shift. To look within the cause, call `explain` again: its `where` takes text, as ["KEY = 'VALUE'"].
 5. Look at that slice's rows with `run_sql`, counted by status or type and without the metric's required filters. \
 Rows that were voided or recoded are a different finding from rows that never came.
 6. Report both values, the change, each cause with its amount and its SQL, and the reply's notes. Causes may overlap, \

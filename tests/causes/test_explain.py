@@ -135,6 +135,47 @@ def test_quiet_days_at_the_end_of_a_month_are_only_noted(explain):
     assert found["verdict"] == "even" and "no rows from 2025-10-29 up to 2025-10-31" in found["notes"][0]
 
 
+@pytest.fixture(scope="module")
+def small(tmp_path_factory):
+    """No month has rows after its 28th. February has one large order, and May's are all doubled."""
+    days = [(month, day) for month in range(1, 6) for day in range(1, 29)]
+    rows = [(f"2025-{m:02}-{d:02}", area, 200 if m == 5 else 100) for m, d in days for area in ("EU", "US", "ASIA")]
+    rows += [("2025-02-10", "EU", 50_000), ("2025-06-01", "EU", 1)]
+    few = [("2025-01-01", "a", 90), ("2025-01-11", "b", 200), ("2025-01-21", "a", 150), ("2025-01-31", "b", 160)]
+    few += [(f"2025-02-{day:02}", "ab"[day % 2], 74) for day in (1, 6, 12, 17, 28)] + [("2025-02-22", "a", 1230)]
+    script = f"""
+    CREATE TABLE orders (id INTEGER PRIMARY KEY, placed DATE, area TEXT, amount REAL);
+    CREATE TABLE refunds (id INTEGER PRIMARY KEY, paid DATE, kind TEXT, amount REAL);
+    INSERT INTO orders (placed, area, amount) VALUES {str(rows)[1:-1]};
+    INSERT INTO refunds (paid, kind, amount) VALUES {str(few)[1:-1]};"""
+    tools = Tools(probed(tmp_path_factory.mktemp("small"), script))
+
+    def call(table, before, after, **more):
+        return tools.call("explain", {"metric": f"db.{table}.amount", "before": before, "after": after, **more}).data
+
+    return call
+
+
+@pytest.mark.parametrize(("by", "top"), [([], {"db.refunds.kind": "a"}), (["id"], {"db.refunds.id": 10})])
+def test_too_few_rows_give_movers_and_no_claim_of_evenness(small, by, top):
+    found = small("refunds", "2025-01", "2025-02", by=by)
+    assert (found["verdict"], found["causes"]) == ("even", []) and "uneven, but the rows are too few" in found["reason"]
+    assert found["movers"][0]["where"] == top and found["movers"][0]["share"] == (1.23 if by else 1.212)
+    assert "db.refunds.id = 10 alone moved by +1,230" in found["notes"][-1]
+
+
+def test_a_change_in_proportion_is_called_so(small):
+    found = small("orders", "2025-04", "2025-05")
+    assert "in proportion everywhere" in found["reason"] and not found["movers"]
+
+
+def test_one_row_is_noted_beside_a_cause_and_usual_gaps_are_not(small):
+    found = small("orders", "2025-02", "2025-03")
+    assert found["causes"] and "db.orders.id = 421 alone moved by -50,000" in found["notes"][-1]
+    assert "no rows" not in str(found["notes"])
+    assert "2025-02-28 (before); orders.placed from 2025-03-01 up to 2025-03-31 (after)" in found["summary"]
+
+
 def test_too_many_combinations_drop_the_least_uneven_dimensions(explain, monkeypatch):
     monkeypatch.setattr("evo.causes.cube.MAX_CELLS", 12)
     found = explain("sales", "2025-08")

@@ -80,6 +80,7 @@ def by_a_round(folder, skill):
     [
         ("Why did the amount drop in March?", ["cause-of-change"]),
         ("What drove the increase in orders?", ["cause-of-change"]),
+        ("sales were down in March, what drove it", ["cause-of-change"]),
         ("Retention by signup cohort", ["cohort-retention"]),
         ("How are we doing against budget?", ["actuals-against-plan"]),
         ("Why did sales fall, and how far are we from plan?", ["actuals-against-plan", "cause-of-change"]),

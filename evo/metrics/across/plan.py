@@ -198,6 +198,5 @@ def _side(parts: list[Part], columns: dict[str, Piece]) -> Side:
     account, applied = compilation.account, compilation.applied
     for filter in applied.filters:
         account.say("Filters", filter)
-    said = applied.notes(), account.summary(), account.warnings
-    compiled = Compiled(compilation.source, sql, list(outputs), terms, *said)
+    compiled = Compiled(compilation.source, sql, list(outputs), terms, applied.notes(), account)
     return Side(compiled, pieces, [part.request for part in parts])
