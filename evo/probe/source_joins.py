@@ -30,11 +30,12 @@ class SourceJoins:
 
     nodes: dict[Table, list[Node]] = field(default_factory=lambda: defaultdict(list))
     certain: dict[Table, list[CandidateJoin]] = field(default_factory=lambda: defaultdict(list))
+    mined: list[CandidateJoin] = field(default_factory=list)  # Of `certain`, those that only the team's SQL shows.
     warnings: list[str] = field(default_factory=list)
 
     def joined_columns(self, table: Table) -> set[str]:
-        """The names of the table's columns that point at other rows."""
-        return {name for join in self.certain[table] for name in join.columns}
+        """The names of the table's columns that point at other rows. That a query joins on one makes it no key."""
+        return {name for join in self.certain[table] if join not in self.mined for name in join.columns}
 
 
 def find_joins(
@@ -141,6 +142,8 @@ def _keep(source: Source, join: CandidateJoin, relation: Relation, before: Ontol
     result.nodes[join.table].append(relation)
     if is_active:
         result.certain[join.table].append(join)
+    if relation.mined:
+        result.mined.append(join)
     if is_active and (condition := before.get(join.id("when"))):
         result.nodes[join.table].append(condition)
     evidence = before.get(join.id("matches"))

@@ -36,6 +36,7 @@ class Carried:
     renames: list[str] = field(default_factory=list)
     nodes: int = 0
     questions: int = 0
+    followed: list[tuple[Node, Node]] = field(default_factory=list)  # Each node that changed, before and after.
     # What a person has to look at. Lines are looked up last, since the probe that follows may move them.
     _about_nodes: list[tuple[Key, str, str]] = field(default_factory=list)
     _about_questions: list[tuple[Question, str]] = field(default_factory=list)
@@ -55,7 +56,7 @@ class Carried:
     def carry(self, renaming: Renaming) -> None:
         old = self.revision
         self.renames += renaming.lines()
-        self._carry_nodes(renaming)
+        self.carry_nodes(renaming)
         self._carry_questions(renaming)
         self.revision.require_valid()
         if renaming.is_probed_in(old.ontology):
@@ -64,7 +65,7 @@ class Carried:
                 "had learned, is not carried. To keep that too, restore ontology/ from before it, and run this again."
             )
 
-    def _carry_nodes(self, renaming: Renaming) -> None:
+    def carry_nodes(self, renaming: Renaming) -> None:
         old, ontology, lock = self.revision, self.revision.ontology, self.revision.lock
         new_id = cache(_rule_ids(old, renaming).id)
         renamer = NodeRenamer(renaming, ontology, lock, new_id)
@@ -94,6 +95,7 @@ class Carried:
             revision = revision.with_files({origins.PATH: origins.Origins.read(old.files).carried(pairs).file()})
         self.revision = _without(revision, [twin for twin in revived if lock.is_only_by(twin, "probe")])
         self.nodes += len(renamed)
+        self.followed += pairs.values()
         for node, name, why in renamer.failures:
             if lock.writers(node).get(name) != "probe":
                 text = f"The `{name}` of `{new_id(node.id)}` was not rewritten. {why} {_BY_HAND}"

@@ -15,10 +15,23 @@ from evo.ontology.patch import with_fields
 from evo.ontology.skill_rules import NAMED
 from evo.rename.renaming import Renaming
 from evo.rename.sql import renamed_expression, renamed_query
-from evo.review.renames import fields_with_ids
 
 Fields = dict[str, Any]
 _QUOTED_OR_WORD = re.compile(r""""[^"]*"|(?<!\w)'[^']*'|\w+""")
+
+
+def fields_with_ids(node: Node, new_id: Callable[[str], str]) -> Fields:
+    """A node's fields but for its id, with `new_id` applied to each reference."""
+    data = {name: value for name, value in encode(node).items() if name != "id"}
+    for name in {name.rstrip("_") for name in node.refers} & data.keys():
+        data[name] = new_id(data[name]) if isinstance(data[name], str) else [new_id(id) for id in data[name]]
+    if isinstance(node, Term) and node.formula:
+        data["formula"] = FORMULA_PART.sub(lambda part: f"{{{new_id(part[1])}}}", node.formula)
+    if isinstance(node, Term) and node.time:
+        data["time"] = new_id(node.time)
+    if isinstance(node, Constraint) and node.calendar and node.calendar.time_spine:
+        data["calendar"] = data["calendar"] | {"time_spine": new_id(node.calendar.time_spine)}
+    return data
 
 
 class NodeRenamer:

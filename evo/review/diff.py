@@ -30,6 +30,8 @@ from evo.privacy.personal import first_private_column
 from evo.review.impact import Dependents, Impact
 from evo.review.parts import parts_of
 from evo.review.renames import fields_after, find_renames
+from evo.review.replacements import COUNTING, Replacements
+from evo.review.stored_renames import StoredRenames, stored_renames
 from evo.sources.registry import Sources
 from evo.workspace.config import CONFIG
 from evo.workspace.revision import Revision
@@ -41,7 +43,6 @@ _UNORDERED = {"aliases", "evidence", "applies_to", "members", "when", "of", "fro
 _SQL = {"expression", "filter", "query", "sql", "formula", "written_as"}
 _SQL_TOKEN = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|\[[^]]*]|--.*|\w+|\S""")
 _PLACE = {"source", "catalog", "schema", "table", "column", "expression"}
-_COUNTING = {"time", "grain", "via", "fill_nulls", "fill_periods", "metricflow"}  # Of a term.
 _WORDS_ONLY = {"statement", "evidence", *PROVENANCE}  # Of a constraint.
 _NOUNS = {"evidence": "evidence", "queries": "saved query", "relation_types": "relation type"}
 UNSERVED = "Its question says `serve: false`."
@@ -56,7 +57,8 @@ class Change:
     risk: str = ""
     impact: Impact = field(default_factory=Impact)
     was: str = ""  # The id before a rename.
-    parts: tuple["Change", ...] = ()  # The removals that follow from this one, such as a table's columns.
+    parts: tuple["Change", ...] = ()  # What follows from this one, such as the removal of a table's columns.
+    replaced_by: tuple[str, ...] = ()  # The ids of the nodes that say what this one said, if it goes.
 
     @property
     def noun(self) -> str:
@@ -82,6 +84,7 @@ class Change:
             "family": self.node.family,
             "concept": self.concept,
             "risk": self.risk or None,
+            "replaced_by": list(self.replaced_by),
             "fields": _fields_json(self.fields),
             "affects": self.impact.as_json(),
         }
@@ -141,11 +144,13 @@ def compare(old: Revision, new: Revision, sources: Sources, later: Sequence[Ques
     `sources` holds those of both sides. `later` is the workload of other revisions: a question that says
     `serve: false` there is kept out of this diff too.
     """
-    before, questions = ontology_of(old), new.questions
+    renames = stored_renames(old, new, sources)
+    before, questions = ontology_of(renames.revision), new.questions
     was, now = Dependents(Graph(before, sources), questions), Dependents(Graph(new.ontology, sources), questions)
     old_questions = old.questions if CONFIG in old.files else []
     asked = [*questions, *later, *old_questions]
     unserved = {squeeze(question.question) for question in asked if not question.serve}
+    replacements = Replacements(was.graph, now.graph)
     changes = []
     for action, earlier, current, fields in node_changes(before, new.ontology):
         sides = [(side, node) for side, node in ((now, current), (was, earlier)) if node]
@@ -153,7 +158,9 @@ def compare(old: Revision, new: Revision, sources: Sources, later: Sequence[Ques
         is_unserved = any(
             isinstance(version, Evidence) and squeeze(version.question) in unserved for _, version in sides
         )
-        risk = UNSERVED if is_unserved else _risk(earlier, current, fields, view)
+        goes = earlier and earlier.status == "active" and not (current and current.status == "active")
+        heirs = replacements.of(earlier) if earlier and goes else ()
+        risk = UNSERVED if is_unserved else "" if heirs else _risk(earlier, current, fields, view)
         impact = view.impact(node)
         if earlier and risk:
             impact |= was.impact(earlier)
@@ -161,8 +168,8 @@ def compare(old: Revision, new: Revision, sources: Sources, later: Sequence[Ques
         if leaves_git or any(_lists_private(version, side, sources) for side, version in sides):
             fields |= {name: _withheld(*fields[name]) for name in fields.keys() & {"expect", "observed"}}
         previous = earlier.id if earlier and action == "renamed" else ""
-        changes.append(Change(action, node, fields, view.concept(node), risk, impact, previous))
-    changes = _with_parts_folded(changes, before)
+        changes.append(Change(action, node, fields, view.concept(node), risk, impact, previous, replaced_by=heirs))
+    changes = _with_renames(_with_parts_folded(changes, before), renames, now)
     if CONFIG not in old.files:
         return Diff(_ordered(changes), {}, _workload_changes([], questions))
     config = _differing(dict(_flat(encode(old.config))), dict(_flat(encode(new.config))))
@@ -269,7 +276,7 @@ def _risk(old: Node | None, new: Node | None, fields: Fields, view: Dependents) 
         return f"It changes {governed}."
     if not was_served:
         return ""
-    if isinstance(new, Term) and fields.keys() & _COUNTING:
+    if isinstance(new, Term) and fields.keys() & COUNTING:
         return f"How this {new.kind} is counted changed."
     if isinstance(new, Term) and "formula" in fields:
         return "The formula of a metric changed."
@@ -327,8 +334,38 @@ def _with_parts_folded(changes: list[Change], before: Ontology) -> list[Change]:
         if removed.get(id) is not change:
             folded.append(change)
         elif id not in part_ids:
-            folded.append(replace(change, parts=tuple(removed[part] for part in parts.get(id, ()))))
+            own = (removed[part] for part in parts.get(id, ()))
+            folded.append(replace(change, parts=tuple(replace(p, risk="") if change.replaced_by else p for p in own)))
     return folded
+
+
+def _with_renames(changes: list[Change], renames: StoredRenames, view: Dependents) -> list[Change]:
+    """The changes, and one for each renamed table or column. Its parts are the nodes that only followed it."""
+    by_key = {change.node.key: change for change in changes}
+    listed = {part.node.key for change in changes for part in change.parts} | by_key.keys()
+    new_ids = {earlier.key: later.id for earlier, later in renames.followed}
+    followers: dict[str, list[Change]] = {id: [] for id in renames.names}
+    for earlier, later in renames.followed:
+        was = earlier.id if earlier.id != later.id else ""
+        fields = _differing(fields_after(earlier, new_ids), fields_after(later, {}))
+        change = Change("renamed" if was else "changed", later, fields, "", was=was)
+        if (own := by_key.get(later.key)) and own.action == "changed" and was:
+            by_key[later.key] = own = replace(own, action="renamed", was=was)
+        if later.key in listed and (not own or own.risk or own.action not in ("changed", "renamed")):
+            continue
+        if later.id in followers:
+            by_key[later.key] = own or replace(change, concept=view.concept(later), impact=view.impact(later))
+        elif not own and (was or fields):
+            text = f"{later.id} {fields}".lower()
+            cause = next((id for id, name in renames.names.items() if name.lower() in text), next(iter(followers)))
+            followers[cause].append(replace(change, concept=view.concept(later)))
+    for id, parts in followers.items():
+        if whole := by_key.get(("content", id)):
+            by_key["content", id] = replace(whole, parts=(*whole.parts, *parts))
+        else:
+            by_key |= {part.node.key: part for part in parts}
+    # An id that went to a node of another family has two changes.
+    return [*by_key.values(), *(c for c in changes if type(c.node) is not type(by_key[c.node.key].node))]
 
 
 def _ordered(changes: Sequence[Change]) -> tuple[Change, ...]:

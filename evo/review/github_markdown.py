@@ -107,6 +107,8 @@ def heading(change: Change, name: Callable[[str], str] = str) -> str:
         words += [name(change.was), "to"]
     words.append(name(change.node.id))
     line = " ".join(words)
+    if change.replaced_by:
+        line += f", replaced by {listed(map(name, change.replaced_by), 4)}"
     if change.parts:
         line += f", and with it {count(len(change.parts), 'more node')}"
     return line

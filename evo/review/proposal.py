@@ -13,6 +13,7 @@ from evo.graph.rulebook import HouseRule, rule_book
 from evo.review.check import check, in_force
 from evo.review.diff import Diff, compare, sources_of
 from evo.review.findings import Finding
+from evo.review.stored_renames import stored_renames
 from evo.sources.registry import Sources
 from evo.workspace.config import CONFIG
 from evo.workspace.ledger import Record, records
@@ -77,7 +78,7 @@ def propose(
     elif diff.changes:
         scores = _score(Models(workspace, old.config, api_base, meter), backbone, old, new, progress)
     behind = target.files != old.files
-    rules, gone = _changed_rules(old, new, sources) if diff else ([], [])
+    rules, gone = _changed_rules(stored_renames(old, new, sources).revision, new, sources) if diff else ([], [])
     return Proposal(backbone, diff, accepted, turned_down, findings, checked, scores, questions, rules, gone, behind)
 
 

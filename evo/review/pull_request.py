@@ -7,7 +7,7 @@ from dataclasses import replace
 from evo.evaluate.summary import Summary
 from evo.graph.rulebook import LEGEND
 from evo.ontology.names import owner_id
-from evo.ontology.nodes import Evidence
+from evo.ontology.nodes import Evidence, is_example
 from evo.privacy.masking import masked
 from evo.review.diff import UNSERVED, Diff
 from evo.review.github_markdown import (
@@ -79,15 +79,37 @@ def _outside_rounds(proposal: Proposal) -> Diff:
 
 
 def _rules(proposal: Proposal) -> Iterator[str]:
-    """The sections on house rules. They open the body, since a reviewer who merges approves them."""
+    """The sections on corrections and house rules. They open the body, since a reviewer who merges approves them."""
+    heirs = {change.node.id: change.replaced_by for change in proposal.diff.changes if change.replaced_by}
+    gone = [rule for rule in proposal.rules_gone if rule.node.id not in heirs]
+    replaced = [
+        replace(rule, passage="", conflicts=(f"Replaced by {listed((f'`{id}`' for id in heirs[rule.node.id]), 4)}.",))
+        for rule in proposal.rules_gone
+        if rule.node.id in heirs
+    ]
+    if corrections := list(_corrections(proposal)):
+        yield "## Corrections"
+        yield fit(iter(corrections), len(corrections), LIMIT // 10, "`evo diff` lists them all.", "\n")
     if proposal.rules:
         yield f"## House rules, new or changed\n\nMerging approves these. {text(LEGEND)}"
         yield rules_markdown(proposal.rules, LIMIT // 4)
-    if proposal.rules_gone:
+    if gone:
         yield "## House rules that go"
-        yield rules_markdown(proposal.rules_gone, LIMIT // 10)
-    if proposal.rules or proposal.rules_gone:
+        yield rules_markdown(gone, LIMIT // 10)
+    if replaced:
+        yield "## House rules that others replace\n\nWhat these say still holds."
+        yield rules_markdown(replaced, LIMIT // 10)
+    if corrections or proposal.rules or proposal.rules_gone:
         yield "## Score"
+
+
+def _corrections(proposal: Proposal) -> Iterator[str]:
+    """A line for each new correction in SQL. One in words is a house rule."""
+    for change in proposal.diff.changes:
+        node = change.node
+        if change.action == "added" and is_example(node) and node.live and change.risk != UNSERVED:
+            state = "A verified query from now on" if node.status == "active" else "A draft, not served"
+            yield f"- “{text(masked(node.question)[:160])}” {state}: {code(node.id)}. {text(node.live.doubt)}".strip()
 
 
 def _scores(proposal: Proposal) -> Iterator[str]:

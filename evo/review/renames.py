@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from evo.ontology.codec import encode
-from evo.ontology.nodes import FORMULA_PART, Constraint, Evidence, Mapping, Node, Relation, SavedQuery, Skill, Term
+from evo.ontology.nodes import Constraint, Evidence, Mapping, Node, Relation, SavedQuery, Skill, Term
 from evo.ontology.ontology import Key, Ontology
+from evo.rename.nodes import fields_with_ids
 
 Renames = dict[Key, str]  # The new id of each old node.
 # From a node, its fields and its ontology, a value that a rename leaves alone. Empty if the node has none.
@@ -38,20 +38,6 @@ def find_renames(old: Ontology, new: Ontology) -> Renames:
 def fields_after(node: Node, renames: Renames) -> dict[str, Any]:
     """A node's fields but for its id, with each reference as it reads after the renames."""
     return fields_with_ids(node, lambda id: renames.get(("content", id), id))
-
-
-def fields_with_ids(node: Node, new_id: Callable[[str], str]) -> dict[str, Any]:
-    """A node's fields but for its id, with `new_id` applied to each reference."""
-    data = {name: value for name, value in encode(node).items() if name != "id"}
-    for name in {name.rstrip("_") for name in node.refers} & data.keys():
-        data[name] = new_id(data[name]) if isinstance(data[name], str) else [new_id(id) for id in data[name]]
-    if isinstance(node, Term) and node.formula:
-        data["formula"] = FORMULA_PART.sub(lambda part: f"{{{new_id(part[1])}}}", node.formula)
-    if isinstance(node, Term) and node.time:
-        data["time"] = new_id(node.time)
-    if isinstance(node, Constraint) and node.calendar and node.calendar.time_spine:
-        data["calendar"] = data["calendar"] | {"time_spine": new_id(node.calendar.time_spine)}
-    return data
 
 
 def _by_fingerprint(
