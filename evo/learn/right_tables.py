@@ -4,13 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from evo.graph.layer_names import Layer, named_layer
 from evo.learn.corpus import Corpus
 from evo.learn.queries import Support, TeamQuery
 from evo.learn.rule import MinedRule, rule_id, supported
 from evo.ontology.names import Role, Table, part_id
 from evo.ontology.nodes import Constraint
 from evo.probe.copies import marks_a_copy
-from evo.probe.layers import Layer, named_layer
 from evo.text.identifiers import subject, words
 from evo.text.words import stems
 

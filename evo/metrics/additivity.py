@@ -142,12 +142,12 @@ def check_additive(part: PartRequest, rows: RowSet, groups: Sequence[exp.Expr]) 
             if rule is balance_rule(aggregate):
                 continue
             columns = (of_column(compilation.graph, part.table, name) for name in rule.columns)
-            across = next((column for column in columns if _is_mixed(part, rows, groups, column)), None)
+            across = next((column for column in columns if is_mixed(part, rows, groups, column)), None)
             if across and compilation.applied.holds(rule):
                 _object(part, aggregate, rule, f"{part.table}.{across.columns[0].name}")
 
 
-def _is_mixed(part: PartRequest, rows: RowSet, groups: Sequence[exp.Expr], column: Dimension) -> bool:
+def is_mixed(part: PartRequest, rows: RowSet, groups: Sequence[exp.Expr], column: Dimension) -> bool:
     """Whether some group holds several of a column's values."""
     if any(group.is_same(column) and not group.grain for group in part.groups):
         return False

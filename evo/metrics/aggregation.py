@@ -17,6 +17,7 @@ from evo.metrics.like_metricflow import is_of_dbt, refuse_shared_path
 from evo.metrics.part_request import PartRequest
 from evo.metrics.rows import RowSet, unqualified
 from evo.metrics.shards import check_shards
+from evo.metrics.snapshots import say_if_over_snapshots
 from evo.metrics.windows import PeriodColumns, Timeline
 from evo.ontology.nodes import Take
 from evo.sql.build import call, query_as, select
@@ -57,6 +58,7 @@ def aggregate(part: PartRequest, timeline: Timeline | None) -> Aggregation:
             values = {leaf: _divided(value, call("MAX", dates)) for leaf, value in values.items()}
     daily_key = [periods.key] if shifting and shifting.daily and periods.key else []
     check_additive(part, rows, [*groups, *daily_key])
+    say_if_over_snapshots(part, rows, [*groups, *daily_key])
     warn_of_unmatched(compilation, rows)
     add_caveats(part, rows, groups)
     for restriction in part.restrictions:

@@ -30,6 +30,7 @@ class Compilation:
         self.applied = Applied(self.graph, request.lift)
         self.account = Account()
         self.families: dict[Table, Family] = {}  # The sharded tables whose shards are read as one, by the main shard.
+        self.over_snapshots: dict[str, str] = {}  # The terms that take several snapshots of a table, each with how.
         self._ctes: dict[str, exp.Expr] = {}
         self._unions: dict[str, ShardUnion] = {}
         self._answers: dict[str, list[tuple[Any, ...]]] = {}

@@ -17,10 +17,11 @@ from evo.metrics.dimensions import columns_of_entity, find_dimension, is_local_n
 from evo.metrics.formulas import FormulaReader, Leaf, asked_formula, formula_sql
 from evo.metrics.metric_time import asked_times, is_metric_time, time_of
 from evo.metrics.order import order_keys
-from evo.metrics.part_request import PartRequest
-from evo.metrics.request import MetricRequest, Where, coarsest
-from evo.metrics.routes import UnusedViaError
+from evo.metrics.part_request import PartRequest, UndatedGrainError
+from evo.metrics.request import METRIC_TIME, MetricRequest, Where, coarsest
+from evo.metrics.routes import Router, UnusedViaError
 from evo.metrics.shards import families_read
+from evo.metrics.snapshots import warn_of_mixed_dates
 from evo.metrics.stack import Part, Stack
 from evo.metrics.terms import find_term, is_metric, mapped_parts, shared_sources, terms_named
 from evo.metrics.where import compared
@@ -69,17 +70,38 @@ def along_via(
     request: MetricRequest,
     compile: Callable[[Served, MetricRequest, Collection[str]], tuple[T, list[str]]],
 ) -> T:
-    """Compiles a request so that its paths pass each name in `via`."""
+    """Compiles a request so that its paths pass each name in `via`. A grain with no date to cut is `metric_time`'s."""
     graph = served.graph
     tables = _tables_of(graph, _asked(graph, request.metrics).values())
     via = {name: _via_ids(graph, name, tables) for name in request.via}
     request = replace(request, via=[id for ids in via.values() for id in ids])
-    compiled, unused = compile(served, request, ())
+    try:
+        try:
+            compiled, unused = compile(served, request, ())
+        except UndatedGrainError:
+            request = replace(request, by=[*request.by, METRIC_TIME])
+            compiled, unused = compile(served, request, ())
+    except EvoError as error:
+        if type(error) is EvoError and (name := _off_every_path(graph, request, tables, via)):
+            cause = f"No join path to this request's dimensions passes `{name}`. {error.cause}"
+            raise EvoError(cause, error.fix) from None
+        raise
     if ignored := [id for ids in via.values() if ids.issubset(unused) for id in ids]:
         compiled, unused = compile(served, request, ignored)
     if ignored := [name for name, ids in via.items() if ids.issubset(unused)]:
         raise UnusedViaError(ignored[0])
     return compiled
+
+
+def _off_every_path(graph: Graph, request: MetricRequest, tables: list[Table], via: dict[str, set[str]]) -> str | None:
+    """A name in `via` that is on no path from the metrics to the dimensions, if all of those are known."""
+    names = (without_grain(name)[0] for name in (*request.by, *(where.term for where in request.where)))
+    meanings = [terms_named(graph, name, table) for name in names if name != METRIC_TIME for table in tables]
+    if not via or not meanings or not all(meanings):
+        return None
+    router, goals = Router(graph, ()), graph.tables_of(id for ids in meanings for id in ids)
+    ends = [(start, goal) for start in tables for goal in goals]
+    return next((name for name, ids in via.items() if not any(router.paths_via(*each, ids) for each in ends)), None)
 
 
 def _via_ids(graph: Graph, name: str, tables: list[Table]) -> set[str]:
@@ -114,6 +136,7 @@ def _compile(served: Served, request: MetricRequest, insisted: Collection[str]) 
     by = _groups(compilation, leaves, computed)
     compilation.request = replace(request, by=list(by.values()))
     parts = _parts(compilation, leaves)
+    warn_of_mixed_dates(compilation, formulas)
     stack = Stack(compilation, parts)
     whole = stack.whole()
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 
 from evo.errors import EvoError
 from evo.graph.graph import Graph
+from evo.graph.layer_names import Layer, named_layer
 from evo.graph.paths import Edge
 from evo.metrics.compilation import Compilation
 from evo.metrics.request import GRAINS
 from evo.metrics.routes import meets_one, tables_on
-from evo.metrics.terms import find_term, shared_sources, sql_of, table_mappings, terms_named
+from evo.metrics.terms import only_term, shared_sources, sql_of, table_mappings, terms_named
 from evo.ontology.names import Column, Table
 from evo.ontology.nodes import Mapping
 from evo.sql.write import quote
@@ -65,8 +66,8 @@ def find_dimension(compilation: Compilation, name: str, table: Table) -> Dimensi
     graph = compilation.graph
     if is_local_name(graph, name, table):
         return mapped(graph, _called(graph, table, name)[0])
-    if "__" not in name or terms_named(graph, name, table):
-        return _nearest(compilation, find_term(graph, name, table).id, table)
+    if (called := terms_named(graph, name, table)) or "__" not in name:
+        return _nearest(compilation, only_term(graph, name, _in_reach(compilation, called, table)).id, table)
     found = list(_along(graph, table, name.split("__"), ()))
     bare, grain = without_grain(name)
     if not found and grain:
@@ -88,6 +89,25 @@ def columns_of_entity(graph: Graph, entity: Dimension) -> list[str]:
     if not columns:
         raise EvoError(f"`{entity.term}` has no mapped columns.", "Run `evo probe`, or group by a dimension.")
     return [graph.column_terms[column].id for column in columns[:MAX_ENTITY_COLUMNS]]
+
+
+def _in_reach(compilation: Compilation, called: list[str], start: Table) -> list[str]:
+    """Of terms with one name, those that a join or its draft leads to. From a later layer, an early one's give way."""
+    graph, router = compilation.graph, compilation.router
+
+    def is_reached(table: Table) -> bool:
+        is_here = table.source == start.source
+        return is_here and (table == start or router.reaches(start, table) or bool(router.drafts_towards(start, table)))
+
+    def is_late(table: Table) -> bool:
+        """A name such as `landing_pages` can mislead, so a table that the rows point at always counts."""
+        return named_layer(table) >= min(Layer.PLAIN, named_layer(start)) or bool(router.safe_paths(start, table))
+
+    for fits in (is_reached, is_late) if len(called) > 1 else ():
+        tables = {id: graph.tables_of([id]) for id in called}
+        if any(fits(table) for own in tables.values() for table in own):
+            called = [id for id, own in tables.items() if not own or any(map(fits, own))]
+    return called
 
 
 def _nearest(compilation: Compilation, term: str, start: Table) -> Dimension:

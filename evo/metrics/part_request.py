@@ -29,6 +29,13 @@ from evo.text.identifiers import words
 CALENDAR_WORDS = vocabulary("year yr quarter qtr month week period fiscal fy")
 
 
+class UndatedGrainError(EvoError):
+    """A request has a grain and groups by no date, and only `metric_time` can be meant."""
+
+    def __init__(self, grain: str) -> None:
+        super().__init__(f"Nothing can be cut to a {grain}.", "Group by metric_time, or by a term that holds dates.")
+
+
 class PartRequest:
     def __init__(self, compilation: Compilation, leaves: Sequence[Leaf]) -> None:
         self.compilation, self.leaves = compilation, leaves
@@ -52,6 +59,8 @@ class PartRequest:
         groups = [self.dimension(name) for name in compilation.request.by]
         dated = [group for group in groups if (grain or group.grain) and holds_dates(compilation, group)]
         uncut = next((group.grain for group in groups if group.grain and group not in dated), None)
+        if grain and not dated and not uncut and self._has_one_time():
+            raise UndatedGrainError(grain)
         if uncut or (grain and not dated):
             fix = "Group by metric_time, or by a term that holds dates."
             raise EvoError(f"Nothing can be cut to a {uncut or grain}.", fix)
@@ -134,6 +143,11 @@ class PartRequest:
         if is_metric_time(self.compilation, name, self.table):
             return replace(self.time, grain=without_grain(name)[1])
         return find_dimension(self.compilation, name, self.table)
+
+    def _has_one_time(self) -> bool:
+        """Whether the conditions name no other date than the metric's own."""
+        time = self.time
+        return all(each.dimension.is_same(time) for each in self.restrictions if each.is_on_time)
 
     def _as_of(self, rows: RowSet, history: Constraint, table: Table, bind: Bind) -> exp.Expr:
         moment = self._moment_of_versions(rows, table)

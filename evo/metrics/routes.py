@@ -113,6 +113,11 @@ class Router:
     def reaches(self, start: Table, goal: Table) -> bool:
         return bool(self.shortest_paths(start, goal))
 
+    def paths_via(self, start: Table, goal: Table, via: Collection[str]) -> list[JoinPath]:
+        """The paths that pass any of these names, the shortest first."""
+        paths = self._all_paths(start, goal) if via else []
+        return sorted((path for path in paths if self._names(path).intersection(via)), key=len)
+
     def drafts_towards(self, start: Table, goal: Table) -> list[tuple[Edge, int]]:
         """The table's own draft joins that would lead to the goal, each with the length of that path."""
         found = []

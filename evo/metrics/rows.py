@@ -107,7 +107,8 @@ class RowSet:
         router, safe = self._compilation.router, self._compilation.router.safe_paths(self.table, dimension.table)
         if not safe and not self.may_repeat and dimension.path is None:
             self._require_a_path(self.table, dimension.table, dimension.term)
-            self._refuse_split(dimension, router.shortest_paths(self.table, dimension.table)[0])
+            asked = router.paths_via(self.table, dimension.table, self._compilation.request.via)
+            self._refuse_split(dimension, (asked or router.shortest_paths(self.table, dimension.table))[0])
         path = self.path_to(dimension)
         if not self.may_repeat and not router.is_safe(self.table, path):
             self._refuse_split(dimension, path)
@@ -340,6 +341,9 @@ class RowSet:
             f"`{self.owner}` cannot be split by `{dimension.term}`: a row of {self.table} meets several rows of "
             f"{many[-1]}, and would be counted once for each."
         )
+        if path in self._compilation.router.paths_via(self.table, dimension.table, self._compilation.request.via):
+            way = ", ".join(table.name for table in tables_on(self.table, path))
+            cause = f"The path that `via` asks for ({way}) repeats rows. {cause}"
         fix = (
             f"Use a metric that is computed on {many[-1]}{f', such as {listed(there, 4)}' if there else ''}. "
             f"A condition on `{dimension.term}` is no way round it: that takes whole rows of {self.table}."

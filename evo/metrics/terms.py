@@ -62,7 +62,11 @@ def _nearest(graph: Graph, called: list[str], near: Table | None) -> list[str]:
 
 
 def find_term(graph: Graph, name: str, near: Table | None = None) -> Term:
-    called = terms_named(graph, name, near)
+    return only_term(graph, name, terms_named(graph, name, near))
+
+
+def only_term(graph: Graph, name: str, called: list[str]) -> Term:
+    """The one of the terms that a name may mean. Raises if there is none, or if there are several."""
     if not called and (word := _word_without_a_term(graph, name)):
         cause = f"`{name}` spans tables that have no plain join, so it cannot be computed here."
         raise EvoError(cause, f"Write the SQL yourself, with {word.written_as}")

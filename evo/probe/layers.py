@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from enum import IntEnum
 
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from evo.errors import QueryError
+from evo.graph.layer_names import LAYER_WORDS, METALS, Layer, named_layer
 from evo.ontology.names import Role, Table, part_id
 from evo.ontology.nodes import Relation
 from evo.probe.copies import LEAST_SHARED, is_stale, marks_a_copy
@@ -18,30 +18,9 @@ from evo.sources.profile import TableProfile
 from evo.sources.source import Source
 from evo.sql.parse import parse_statement
 from evo.text.deprecation import is_deprecated
-from evo.text.english import vocabulary
 from evo.text.identifiers import subject, words
 
 MAX_NAMESAKES = 24  # One schema for each tenant repeats every name.
-
-
-class Layer(IntEnum):
-    RETIRED = 0
-    RAW = 1
-    STAGING = 2
-    INTERMEDIATE = 3
-    PLAIN = 4
-    CURATED = 5
-
-
-_WORDS = {
-    Layer.RETIRED: vocabulary("old legacy deprecated backup bak"),
-    Layer.RAW: vocabulary("raw src landing bronze ingest ingestion ods"),
-    Layer.STAGING: vocabulary("stg staging"),
-    Layer.INTERMEDIATE: vocabulary("int intermediate silver"),
-    Layer.CURATED: vocabulary("mart gold curated analytic reporting presentation dim fct fact"),
-}
-_LAYER_WORDS = frozenset().union(*_WORDS.values())
-_METALS = vocabulary("bronze silver gold")
 _LOADERS = ("_fivetran_", "_airbyte_", "_sdc_", "_dlt_")  # The columns that loading tools add start so.
 _COMMENTS = {
     Layer.RAW: re.compile(r"(?i)^\W*(raw|landing|unprocessed)\W+(\w+\W+)?(data|table|copy|feed|export|load|from|as)\b"),
@@ -109,17 +88,9 @@ def _layer(profile: TableProfile) -> Layer:
     return named_layer(table)
 
 
-def named_layer(table: Table) -> Layer:
-    name = words(table.name)
-    marks = {*name[:1], *set(name[-1:]) & (_WORDS[Layer.RAW] | _WORDS[Layer.STAGING])} if len(name) > 1 else set()
-    marks -= _METALS  # `silver_prices` is no earlier form of `gold_prices`.
-    marks |= {*words(table.schema), *words(table.catalog)}
-    return next((layer for layer, own in _WORDS.items() if own & marks), Layer.PLAIN)
-
-
 def _about(table: Table) -> tuple[str, ...]:
     name = subject(table.name)
-    return tuple(word for word in name if word not in _LAYER_WORDS - _METALS and not marks_a_copy(word)) or name
+    return tuple(word for word in name if word not in LAYER_WORDS - METALS and not marks_a_copy(word)) or name
 
 
 def _by_name(tables: Mapping[Table, TableProfile], layers: Mapping[Table, Layer]) -> Iterator[tuple[Table, Table]]:

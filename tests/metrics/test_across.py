@@ -248,6 +248,10 @@ def test_what_would_be_wrong_is_refused(ask, metrics, more, said):
     assert "rows" not in reply and said in reply["text"]
 
 
+def test_a_grain_alone_groups_each_side_by_its_time(ask):
+    assert ask("attainment", grain="month")["rows"] == ask("attainment", grain="month", by=["metric_time"])["rows"]
+
+
 def test_a_quarter_dated_on_its_last_day_is_that_quarter(ask):
     assert ask("sales / quota", by=["metric_time"])["rows"] == [["2026-01-01", 0.9], ["2026-04-01", None]]
 

@@ -153,6 +153,28 @@ def test_a_filter_that_a_joined_table_joins_for_leaves_the_trial_of_joins_valid(
     assert numbers(reply) == [["EUR", 300]] and not warned(reply)
 
 
+def test_a_count_over_several_snapshots_is_said_and_warns_beside_a_balance(ask):
+    said = "mrr holds snapshots, and paying takes the rows of every closed in a period"
+    apart = ask("monthly", "paying", BALANCE, where=["closed = 2026-Q3"])
+    assert numbers(apart) == [[20, 4]] and said in apart.data["summary"] and not warned(apart)
+    assert warned(ask("monthly / paying", BALANCE, by=["metric_time__quarter"])) == ["mixed_dates"]
+    by_month = ask("monthly / paying", BALANCE, by=["metric_time__month"])
+    assert said not in by_month.data["summary"] and not warned(by_month)
+
+
+def test_a_grain_alone_groups_by_the_metrics_time(ask):
+    assert numbers(ask("users", grain="year", time=["seen"])) == [["2026-01-01", 4]]
+    assert "several dates" in refusal(ask("revenue", grain="month"))
+    assert "Nothing can be cut" in refusal(ask("revenue", revenue(time="billed"), grain="month", where=["due = 2025"]))
+
+
+def test_a_refusal_starts_with_a_via_that_no_path_passes(ask):
+    text = refusal(ask("revenue", by=["items.product"], via=["mrr"]))
+    assert text.index("passes `mrr`") < text.index("cannot be split")
+    text = refusal(ask("revenue", by=["items.product"], via=["items"]))
+    assert "passes" not in text and "`via` asks for (invoices, items) repeats rows" in text
+
+
 def test_currencies_are_not_added(ask):
     apart = rule("apart", "not_additive", "invoices.amount", columns=["currency"])
     assert "across invoices.currency" in refusal(ask("revenue", apart))

@@ -49,7 +49,7 @@ def test_rows(folder, arguments, rows):
         ("sales|--by|units", ["is aggregated"]),
         ("salez", ["no term", "sales"]),
         ("sales|--by|name", ["Several terms", "db.buyers.name"]),
-        ("sales|--by|area|--grain|month", ["holds dates"]),
+        ("sales|--by|area__month", ["holds dates"]),
         ("sales|--order|area", ["no column"]),
         ("sales|--where|area", ["has no value"]),
         ("sales|--where|area > null", ["one value"]),

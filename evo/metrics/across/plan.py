@@ -20,6 +20,7 @@ from evo.metrics.formulas import Formula, Leaf, formula_sql
 from evo.metrics.part_request import PartRequest
 from evo.metrics.request import MetricRequest, coarsest
 from evo.metrics.shards import families_read
+from evo.metrics.snapshots import warn_of_mixed_dates
 from evo.metrics.stack import Part, Stack
 from evo.metrics.stored_dates import holds_dates
 from evo.metrics.terms import mapped_parts, shared_sources
@@ -107,6 +108,8 @@ def _plan(served: Served, request: MetricRequest, insisted: Collection[str]) -> 
     if len(compilations) > 1:
         check_whole_periods(requests, account)
     parts = aggregated(requests)
+    for compilation in compilations.values():
+        warn_of_mixed_dates(compilation, formulas)
     if len(compilations) > 1:
         check_same_span(requests, account)
     pieces: list[Piece] = []
