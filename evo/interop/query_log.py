@@ -10,7 +10,7 @@ from sqlglot.errors import SqlglotError
 
 from evo.errors import EvoError
 from evo.interop.reading import Record, files_in, parse_json, read_bytes, read_file, records, text, within
-from evo.sources.tabular import read_records
+from evo.sources.tabular import left_out_of_records, read_records
 from evo.sql.analysis import Analysis
 from evo.sql.catalog import Catalog
 from evo.sql.parse import MAX_SQL_LENGTH, parse_statement
@@ -60,6 +60,12 @@ def read_log(path: Path, catalogs: dict[str, Catalog]) -> Iterator[LoggedQuery]:
         fix = "Give .sql files, a PostgreSQL log, or CSV or JSON with a `query` column."
         raise EvoError("It holds no queries.", fix, file=path)
     return (_analyzed(query, catalogs) for query in sorted(queries.values(), key=lambda query: -query.runs))
+
+
+def left_out_of_log(path: Path) -> list[str]:
+    """The lines of a log's sheets that are read as no record, such as a title."""
+    sheets = (file for file in files_in(path, (*_TEXTS, *_JSON, *_SHEETS)) if file.suffix.lower() in _SHEETS)
+    return [note for file in sheets for note in left_out_of_records(read_bytes(file), file, "")]
 
 
 def _entries(file: Path) -> Iterator[tuple[int, Record]]:

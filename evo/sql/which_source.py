@@ -38,7 +38,7 @@ def source_of(sql: str, catalogs: Mapping[str, Catalog], fix: str) -> str:
     fitting = [name for name, tables in found.items() if tables == known]
     if not fitting:
         places = (f"`{min(tables)}` is in `{name}`" for name, tables in found.items() if tables)
-        raise EvoError(f"A query reads one source, but {listed(places, 4)}.", "Query each on its own.")
+        raise EvoError(f"A query reads one source, but {listed(places, 4)}.", "Query each, and join the results.")
     if len(fitting) > 1:
         lacking = {name: len(analyze_uncached(sql, catalogs[name]).unknown_columns) for name in fitting}
         fitting = [name for name in fitting if lacking[name] == min(lacking.values())]

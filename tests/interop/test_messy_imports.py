@@ -109,3 +109,12 @@ def test_any_workload_or_log_gives_a_result_or_our_error(tmp_path, suffix):
             except EvoError as error:
                 assert error.file
     assert read
+
+
+@pytest.mark.parametrize(
+    ("kind", "table"),
+    [("glossary", "term,definition\nSale,An order.\n"), ("sql", "query,calls\nSELECT n FROM orders,2\n")],
+)
+def test_a_line_that_is_left_out_of_a_sheet_is_reported(tmp_path, kind, table):
+    reply = evo(probed(tmp_path, SHOP), "import", kind, write(tmp_path, "sheet.csv", f"Exported in May\n\n{table}"))
+    assert "sheet.csv:1" in json.dumps(reply)

@@ -14,7 +14,7 @@ from evo.interop.collector import Collector
 from evo.interop.lookup import Refusal
 from evo.interop.reading import Record, files_in, read_bytes, read_data, read_file, record, records, text, texts, within
 from evo.ontology.names import Table
-from evo.sources.tabular import read_records
+from evo.sources.tabular import left_out_of_records, read_records
 from evo.text.identifiers import joined_singular
 from evo.text.words import joined
 
@@ -59,6 +59,8 @@ def read(path: Path, collector: Collector) -> None:
     for file in files_in(path, (*_SHEETS, *_DATA, *_NOTES)):
         with within(file):
             entries += _entries(file)
+            if file.suffix.lower() in _SHEETS:
+                collector.notes += left_out_of_records(read_bytes(file), file, "")
     if not entries:
         fix = "Head a sheet's columns `term` and `definition`, or `table`, `column` and `description`."
         raise EvoError("It holds no glossary entries.", fix, file=path)

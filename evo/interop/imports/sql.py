@@ -7,7 +7,7 @@ from pathlib import Path
 from evo.graph.families import by_family
 from evo.interop.collector import Collector
 from evo.interop.lookup import Refusal
-from evo.interop.query_log import read_log
+from evo.interop.query_log import left_out_of_log, read_log
 from evo.learn.corpus import Corpus
 from evo.learn.habits import broken_by
 from evo.learn.known import Known
@@ -33,6 +33,7 @@ def read(path: Path, collector: Collector) -> None:
     columns: dict[Table, Counter[str]] = defaultdict(Counter)
     total, built = 0, 0
     graph = by_family(collector.graph)
+    collector.notes += left_out_of_log(path)
     for query in read_log(path, {source: graph.catalog(source) for source in collector.lookup.catalogs}):
         if query.refusal:
             collector.refuse(f"query at {query.place}", query.refusal)
