@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 WAREHOUSES ?= .venv/warehouses
 
-.PHONY: install demo example lint test test-services test-trino test-warehouses bench
+.PHONY: install demo example lint test test-slow test-services test-trino test-warehouses bench
 
 install: .venv/installed
 
@@ -26,7 +26,10 @@ lint: install
 	$(BIN)/lint-imports
 
 test: lint example
-	$(BIN)/pytest -n 2 -m 'not services'
+	$(BIN)/pytest -n 2 -m 'not services and not slow'
+
+test-slow: install
+	$(BIN)/pytest -n 2 -m 'slow and not services'
 
 test-services: install
 	$(BIN)/pytest -m 'services and not warehouses' -k 'not trino'
@@ -49,4 +52,4 @@ test-warehouses: $(WAREHOUSES)/installed
 	WAREHOUSES=$(abspath $(WAREHOUSES)) $(WAREHOUSES)/drivers/bin/pytest -m warehouses
 
 bench: install
-	for script in benchmarks/[a-z]*.py; do $(BIN)/python $$script || exit 1; done
+	missed=0; for script in benchmarks/[a-z]*.py; do $(BIN)/python $$script || missed=1; done; exit $$missed

@@ -12,6 +12,8 @@ import scripted_agent
 from scripted_model import Call, Failure, ScriptedModel
 from support import EVO, evo, probed, run, write
 
+pytestmark = pytest.mark.slow
+
 PETS = "CREATE TABLE pets (kind TEXT, age INT);" + "INSERT INTO pets VALUES ('cat', 1), ('cat', 2), ('dog', 3);" * 10
 ALL, CATS, DOGS = (f"SELECT COUNT(*) FROM pets{where}" for where in ("", " WHERE kind = 'cat'", " WHERE kind = 'dog'"))
 WARNED = "SELECT COUNT(*) FROM pets WHERE kind = 'Cat'"

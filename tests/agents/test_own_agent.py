@@ -21,6 +21,8 @@ from evo.tools.toolbox import Toolbox
 from evo.workspace.workload import Question
 from evo.workspace.workspace import Workspace
 
+pytestmark = pytest.mark.slow
+
 COUNT = "SELECT COUNT(*) FROM pets"
 ANSWER = ["answer", {"text": "Two.", "sql": COUNT}]
 QUESTION = Question(question="How many pets?", source="db")

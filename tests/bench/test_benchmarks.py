@@ -7,6 +7,8 @@ from benching import QUESTIONS, playing
 from scripted_model import Call, ScriptedModel, in_turn
 from support import evo, public_data, write
 
+pytestmark = pytest.mark.slow
+
 
 def bench(folder, name, *flags, code=0):
     return evo(folder, "bench", name, folder, *flags, code=code)

@@ -6,6 +6,8 @@ from benching import QUESTIONS, SCRIPT, playing, text_to_sql
 from scripted_model import Call, ScriptedModel
 from support import evo, git, probed, run
 
+pytestmark = pytest.mark.slow
+
 ONE_ROUND = ("--arm", "evolved", "--rounds", 1, "--layer", "tools", "--limit", 6)
 
 

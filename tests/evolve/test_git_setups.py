@@ -8,6 +8,8 @@ import pytest
 from evolving import SCRIPT, workload
 from support import commit, database, evo, git, initialized, run, write
 
+pytestmark = pytest.mark.slow
+
 
 def rounds(folder, count=1):
     return [(entry["round"], entry["verdict"]) for entry in evo(folder, "evolve", "--rounds", count)["rounds"]]

@@ -21,6 +21,8 @@ from evo.reply import Reply
 from evo.workspace.call_log import CallLog
 from evo.workspace.workspace import Workspace
 
+pytestmark = pytest.mark.slow
+
 ROWS = ",".join(f"({n}, {n * 7}, '{'PPX'[n % 3]}', '{'WA'[n % 2]}')" for n in range(1, 41))
 SHOP = f"CREATE TABLE orders (id INTEGER PRIMARY KEY, amt INTEGER, st TEXT, ch TEXT); INSERT INTO orders VALUES {ROWS}"
 METRICS = {"revenue": "SUM(amt)", "web": "SUM(CASE WHEN ch = 'W' THEN amt END)", "peak": "MAX(amt) - MIN(amt)"}

@@ -11,6 +11,8 @@ from support import EVO
 
 from evo.server import ReloadingToolbox
 
+pytestmark = pytest.mark.slow
+
 SLOW_CLOSE = """
 import sys, threading, time
 from pathlib import Path

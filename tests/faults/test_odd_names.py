@@ -52,6 +52,7 @@ def test_the_main_job(tmp_path, connect):
         db.commit()
     data = (tmp_path / "db").rename(folder / 'a\'b "c" 数据=%41.db')
     evo(folder, "init", f"{SOURCE}={data}", "--workload", workload)
+    (folder / ".gitignore").write_text("*.db\n")
     found = evo(folder, "probe", "--commit")
     assert (found["warnings"], found["found"]["columns"]) == ([], len(TABLES) * (len(COLUMNS) + 1) + 3)
     assert "accept" in [entry["verdict"] for entry in evo(folder, "evolve", "--rounds", 2)["rounds"]]

@@ -8,11 +8,14 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
+import pytest
 from evolving import Planned
 from support import database, evo, git, initialized, run, write
 
 from evo.workspace.disk import read_files
 from evo.workspace.workspace import Workspace
+
+pytestmark = pytest.mark.slow
 
 PETS = "CREATE TABLE pets (id INTEGER, kind TEXT); INSERT INTO pets VALUES (1, 'cat'), (2, 'dog'), (3, 'cat');"
 GIT_WRITES = {"hash-object", "update-index", "commit-tree", "update-ref", "commit"}

@@ -10,6 +10,8 @@ from evo import Tools
 from evo.evolve.decision import Decision
 from evo.evolve.gate import Gate
 
+pytestmark = pytest.mark.slow
+
 PEOPLE = """
 CREATE TABLE crew (id INTEGER PRIMARY KEY, email TEXT, full_name TEXT, hours INTEGER);
 INSERT INTO crew VALUES (1, 'one@example.org', 'First Sample', 5), (2, 'two@example.org', 'Second Sample', 7);

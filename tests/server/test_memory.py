@@ -13,6 +13,8 @@ from support import EVO, evo, git, run, serve, write
 from evo import Tools
 from evo.ontology.defaults import DEFINITIONS_LIMIT
 
+pytestmark = pytest.mark.slow
+
 NOTE = "I run the Lisbon desk: my orders are those of region EU."
 
 

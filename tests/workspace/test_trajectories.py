@@ -24,7 +24,7 @@ def test_a_half_written_line_costs_only_itself(home):
 def test_git_ignores_them_even_without_the_workspaces_ignore_file(home):
     (home.root / "trajectories/.gitignore").unlink()
     trajectories.append(home, "live", "a", [{"n": 1}])
-    assert "trajectories" not in git(home.root, "status", "--porcelain", "--untracked-files=all")
+    assert "trajectories/live" not in git(home.root, "status", "--porcelain", "--untracked-files=all")
 
 
 def test_a_newer_format_is_refused(home):
