@@ -310,6 +310,7 @@ def _shown_sql(draft: _Brief) -> Iterator[ShownSql]:
 
 def _data(draft: _Brief, listed: Usage, matches: Matches, probabilities: Probabilities) -> dict[str, Any]:
     index, choice, passages = draft.index, draft.choice, in_passages(draft.index, matches)[0]
+    places = {table: table.as_json() for table in {column.table for column in listed.columns}}
     return {
         "hits": [
             {
@@ -320,7 +321,7 @@ def _data(draft: _Brief, listed: Usage, matches: Matches, probabilities: Probabi
             }
             for term in choice.hits
         ],
-        "columns": [column.as_json() for column in listed.columns],
+        "columns": [places[table] | {"column": name} for table, name in listed.columns],
         "tables": [table.as_json() for table in listed.tables],
         "joins": [index.joins[join] for join in draft.listing.joins],
         "values": [index.column(mention.column).as_json() | {"value": mention.value} for mention in choice.values],

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from textwrap import shorten
 
 from evo.graph.served import Served
@@ -23,8 +24,8 @@ def skills_for(served: Served, question: str) -> list[Skill]:
 def _words_matched(skill: Skill, said: list[Word]) -> int:
     """How many words call for a skill: all of its name or of a trigger, or else enough of its description."""
     asked = {word.stem for word in said}
-    phrases = [" ".join(word.written for word in words(skill.id) if not word.is_filler), *skill.triggers.split(",")]
-    counts = [len(phrase.split()) for phrase in phrases if all(_is_said(part, asked) for part in phrase.split())]
+    phrases = _phrases(skill.id, skill.triggers)
+    counts = [len(phrase) for phrase in phrases if all(any(choice <= asked for choice in part) for part in phrase)]
     if not skill.triggers:
         subject = {word.stem for word in said if word.may_be_jargon}
         shared = subject.intersection(stems(skill.description))
@@ -33,10 +34,15 @@ def _words_matched(skill: Skill, said: list[Word]) -> int:
     return max(counts, default=0)
 
 
-def _is_said(choices: str, asked: set[str]) -> bool:
-    """Whether the question has one of these words, which slashes separate."""
-    spelled = ({word.stem for word in words(choice)} for choice in choices.split("/"))
-    return any(choice and choice <= asked for choice in spelled)
+@lru_cache(maxsize=1024)
+def _phrases(name: str, triggers: str) -> list[list[list[set[str]]]]:
+    """The name and each trigger as its parts. A part lists its choices, which slashes separate, each as its stems."""
+    phrases = [" ".join(word.written for word in words(name) if not word.is_filler), *triggers.split(",")]
+    return [[_choices(part) for part in phrase.split()] for phrase in phrases]
+
+
+def _choices(part: str) -> list[set[str]]:
+    return list(filter(None, ({word.stem for word in words(choice)} for choice in part.split("/"))))
 
 
 def calling_words(skills: Sequence[Skill]) -> set[str]:

@@ -5,15 +5,18 @@ import json
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from evo.errors import EvoError, suggest
 from evo.ontology.names import make_id
 from evo.ontology.nodes import Evidence
 from evo.sources.tabular import WORKBOOKS, read_records, read_text
-from evo.sql.catalog import Catalog
 from evo.workspace.yaml_text import FORMAT, check_version, load, read_as
+
+if TYPE_CHECKING:
+    from evo.sql.catalog import Catalog
 
 Split = Literal["build", "gate", "test"]
 Identity = tuple[str, str]  # A question's source and words.
@@ -21,7 +24,6 @@ SHEETS = (".csv", ".tsv", ".txt", *WORKBOOKS)
 SUFFIXES = (".yaml", ".yml", ".json", ".jsonl", *SHEETS)
 TEST_SHARE = 0.2
 GATE_SHARE = 0.3
-_NO_TABLES = Catalog("sqlite", {})  # Its dialect reads every way of quoting a name.
 
 # The names that BIRD, Spider and defog use. Other keys are ignored, and `init` says so.
 _SYNONYMS = {"db_id": "source", "db_name": "source", "query": "sql", "evidence": "hint", "instructions": "hint"}
@@ -144,7 +146,14 @@ def _group(question: Question) -> str:
     """A key that is equal for questions whose SQL differs only in its spelling. It opens no source."""
     from evo.sql.reader import analyze
 
-    return analyze(question.sql, _NO_TABLES).key if question.sql else squeeze(question.question)
+    return analyze(question.sql, _no_tables()).key if question.sql else squeeze(question.question)
+
+
+@cache
+def _no_tables() -> "Catalog":
+    from evo.sql.catalog import Catalog  # It imports sqlglot, which a server that only browses never needs.
+
+    return Catalog("sqlite", {})  # Its dialect reads every way of quoting a name.
 
 
 def _split(question: Question, test_share: float) -> Split:

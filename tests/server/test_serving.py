@@ -3,6 +3,7 @@
 import json
 import sqlite3
 import subprocess
+import sys
 import time
 from contextlib import closing, contextmanager
 
@@ -158,3 +159,11 @@ def test_a_cancelled_call_stops_its_query_and_a_vanished_client_ends_the_server(
         wire.process.stdin.close()
         assert wire.process.wait(30) == 0
     assert logged(folder) == []
+
+
+def test_browsing_a_probed_workspace_loads_no_parser_of_sql(tmp_path):
+    folder = probed(tmp_path, "CREATE TABLE t (a INTEGER); INSERT INTO t VALUES (1)")
+    code = "import sys, evo, evo.server; evo.Tools(user='a').call('browse', {'query': 'a'}); print(*sys.modules)"
+    assert not {"sqlglot", "duckdb"} & set(
+        subprocess.check_output([sys.executable, "-c", code], cwd=folder, text=True).split()
+    )
