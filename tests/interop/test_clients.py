@@ -118,7 +118,7 @@ def test_the_printed_entry_launches_a_server_that_reads_postgres(client, shops, 
             return await session.call_tool("run_sql", {"sql": "SELECT COUNT(*) FROM orders"})
 
     reply = anyio.run(ask)
-    assert (reply.content[0].text, reply.structured_content) == ('["count"]\n[200]', None)
+    assert (reply.content[0].text, reply.structured_content) == ('["count"]\n[200]\n1 row, kept as r1.', None)
 
 
 def test_a_moved_installation_is_mended_in_place(folder):
