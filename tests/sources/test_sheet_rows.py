@@ -186,3 +186,12 @@ def test_settings_settle_the_layout(tmp_path, settings, columns, count):
     result, notices = read(tmp_path, "Title,Rents\nUnit,Index\n" + YEARS, **settings)
     assert (",".join(result.columns), len(result.rows)) == (columns, count)
     assert all(notice.kind == "left_out" for notice in notices)
+
+
+@pytest.mark.parametrize(("grand_total", "is_in_doubt"), [("Total,,12492\n", False), ("", True)])
+def test_a_row_that_the_grand_total_counts_is_data_though_it_equals_its_neighbours(tmp_path, grand_total, is_in_doubt):
+    months = {"Jan": (1311, 812), "Feb": (1354, 723), "Mar": (1209, 837)}
+    rows = [f"{month},East,{a}\n{month},South,{b}\n{month},West,{a + b}\n" for month, (a, b) in months.items()]
+    result, notices = read(tmp_path, f"month,area,goal\n{''.join(rows)}{grand_total}")
+    assert total(result) == 12492
+    assert any("West" in notice.quotes for notice in notices) == is_in_doubt

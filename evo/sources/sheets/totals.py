@@ -77,7 +77,10 @@ class Totals:
         worded = [line for line in whole if line.word and line.has_amounts]
         others = [line for line in whole if not line.word and line.has_amounts]
         self._add_up(worded)
-        self._add_up(others)
+        # A total that counts every other row shows that none of them is a total, however they happen to add up.
+        data_rows = sum(line.rows for line in lines if line.has_amounts and not line.word)
+        are_all_data = any(found.parts == data_rows for found in self._sums.values())
+        self._add_up([line for line in others if not are_all_data or self._is_apart(line)])
         self._add_up(worded)  # A grand total may add up only now, without subtotals that have no such word.
         self.sure: list[Line] = []
         self.doubtful: list[Line] = []
