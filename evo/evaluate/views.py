@@ -60,7 +60,7 @@ class Views:
         pruned = revision.patched(Patch.between(revision.ontology, ontology), "round")
         files = {path: raw for path, raw in pruned.files.items() if not path.startswith(("workloads/", ROUNDS))}
         files["workloads/build.json"] = json.dumps(encode(revision.split("build"))).encode()
-        parsed = {path: entry for path, entry in revision.parsed.items() if files.get(path) == entry[0]}
+        parsed = {path: entry for path, entry in revision.parsed.items() if files.get(path) == entry.raw}
         return Revision(files, parsed=parsed)
 
     def _whole(self, revision: Revision) -> Served:

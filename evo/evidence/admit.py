@@ -86,8 +86,10 @@ def _tested_on_data(
     revision: Revision, patch: Patch, sources: Sources, measured: Collection[str], try_drafts: bool
 ) -> tuple[Patch, dict[Key, str]]:
     """The patch with what its evidence observed, and the fault of each node that leaks a value or does not hold."""
-    privacy, patched = Privacy(revision, sources), patch.apply(revision.ontology)
     untested = [edit for edit in patch if edit.after and edit.after.id not in measured]
+    if not untested:
+        return patch, {}
+    privacy, patched = Privacy(revision, sources), patch.apply(revision.ontology)
     leaks = privacy.leaks(untested)
     edits = {edit.node.key: edit for edit in patch}
     faults = {}

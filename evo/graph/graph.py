@@ -69,7 +69,7 @@ class Graph:
         self.terms = self._sharing.terms(self._served(Term, hidden | self.held_back.keys()))
         self.evidence = self._served(Evidence, hidden)
         self.examples = {id: node for id, node in self.evidence.items() if node.kind == "example"}
-        self.mappings, self._mappings_of = _served_mappings(ontology.all(Mapping), hidden, self.terms)
+        self.mappings, self._mappings_of = _served_mappings(self._served(Mapping, hidden), self.terms)
         self.relations = {
             id: r for id, r in self._served(Relation, hidden).items() if r.from_ in self.terms and r.to in self.terms
         }
@@ -247,11 +247,14 @@ class Graph:
 
     def codes_of(self, column: Column) -> tuple[Any, ...]:
         """All the values that a column held when it was probed, if they are known."""
-        cited = (self.evidence.get(id) for mapping in self._column_mappings(column) for id in mapping.evidence)
-        lists = (e for e in cited if e and self.expected(e).codes)
-        # A probe's own list is known to be of its column, which spares reading its query.
-        own = (e for e in lists if e.id == part_id(column.id, Role.CODES) or self.usage(e).columns[:1] == (column,))
-        return next((self.expected(evidence).codes for evidence in own), ())
+        for mapping in self._column_mappings(column):
+            for evidence in filter(None, map(self.evidence.get, mapping.evidence)):
+                codes = self.expected(evidence).codes
+                # A probe's own list is known to be of its column, which spares reading its query.
+                is_its_own = evidence.id == part_id(column.id, Role.CODES)
+                if codes and (is_its_own or self.usage(evidence).columns[:1] == (column,)):
+                    return codes
+        return ()
 
     def expected(self, evidence: Evidence) -> Expect:
         """What evidence expects, with the values of a list that stays out of git filled in."""
@@ -444,10 +447,10 @@ class Graph:
         return dict(links)
 
     def _served(self, family: type[N], hidden: set[str]) -> dict[str, N]:
-        nodes = self.ontology.all(family)
-        if nodes.keys().isdisjoint(hidden) and all(node.status == "active" for node in nodes.values()):
+        nodes = self.ontology.active(family)
+        if nodes.keys().isdisjoint(hidden):
             return nodes  # A copy for each view of a large ontology would take much memory.
-        return {id: node for id, node in nodes.items() if node.status == "active" and id not in hidden}
+        return {id: node for id, node in nodes.items() if id not in hidden}
 
     def _hidden(self) -> set[str]:
         """The nodes that touch a table or column that evo.yaml hides, and the terms that they map."""
@@ -467,14 +470,14 @@ class Graph:
 
 @remembered
 def _served_mappings(
-    mappings: dict[str, Mapping], hidden: set[str], terms: dict[str, Term]
+    mappings: dict[str, Mapping], terms: dict[str, Term]
 ) -> tuple[dict[str, Mapping], dict[str, list[Mapping]]]:
     """The mappings of these terms by id, and by term."""
-    served = {id: m for id, m in mappings.items() if m.status == "active" and id not in hidden and m.term in terms}
-    by_term: dict[str, list[Mapping]] = {}
-    for mapping in served.values():
-        by_term.setdefault(mapping.term, []).append(mapping)
-    return served, by_term
+    by_term = _group(mappings.values(), lambda mapping: (mapping.term,))
+    if unserved := by_term.keys() - terms.keys():
+        mappings = {id: mapping for id, mapping in mappings.items() if mapping.term not in unserved}
+        by_term = {term: own for term, own in by_term.items() if term not in unserved}
+    return mappings, by_term
 
 
 @remembered

@@ -56,6 +56,16 @@ def encode(value: Any) -> Any:
     return value
 
 
+def unchecked(cls: type[T], values: dict[str, Any]) -> T:
+    """A record with these values as its attributes. A field that they lack has the default that the class holds.
+
+    The constructor sets every field by a call of its own, which would be most of the time of loading an ontology.
+    """
+    record = object.__new__(cls)
+    object.__setattr__(record, "__dict__", values)
+    return record
+
+
 def keys_of(cls: type) -> list[str]:
     return [key for _, key, _ in _layout(cls) if key != "extra"]
 
@@ -120,19 +130,14 @@ def _record_reader(cls: type) -> Reader:
 
 
 def _node_maker(cls: type) -> Callable[[dict[str, Any]], Any]:
-    """A function that makes a node from the fields that are given, and leaves the defaults to the class.
-
-    The constructor sets every field by a call of its own, which would be most of the time of loading an ontology.
-    """
+    """A function that makes a node from the fields that are given."""
     factories = [(field.name, field.default_factory) for field in fields(cls) if field.default_factory is not MISSING]
 
     def make(values: dict[str, Any]) -> Any:
         for name, factory in factories:
             if name not in values:
                 values[name] = factory()
-        record: Any = object.__new__(cls)
-        object.__setattr__(record, "__dict__", values)
-        return record
+        return unchecked(cls, values)
 
     return make
 

@@ -265,9 +265,14 @@ class Evidence(Node):
     observed: Any = None
 
 
+_ONLY_RUNS = Expect(runs=True)
+
+
 def is_local_list(node: Node | None) -> TypeGuard[Evidence]:
     """Whether a node is a code list whose values stay out of git. It holds only the query that gives them."""
-    return isinstance(node, Evidence) and node.id.endswith(f":{Role.CODES}") and node.expect == Expect(runs=True)
+    if not isinstance(node, Evidence) or not node.expect.runs:
+        return False
+    return node.id.endswith(f":{Role.CODES}") and node.expect == _ONLY_RUNS
 
 
 def is_example(node: Node | None) -> TypeGuard[Evidence]:

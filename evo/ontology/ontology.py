@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from operator import is_
+from operator import attrgetter, is_
 from typing import TypeVar
 
 from evo.ontology.defaults import DEFAULTS, default_setting
@@ -13,6 +13,7 @@ from evo.ontology.shipped_skills import SHIPPED_SKILLS
 
 N = TypeVar("N", bound=Node)
 Key = tuple[Layer, str]
+_ID, _STATUS = attrgetter("id"), attrgetter("status")
 
 
 @dataclass(frozen=True)
@@ -40,13 +41,19 @@ class Ontology:
             self._families[family] = self.origin.all(family)
         elif family not in self._families:
             defaults = (*DEFAULTS, *SHIPPED_SKILLS.values())
-            found: dict[str, Node] = {n.id: n for n in defaults if type(n) is family and n.key not in self.nodes}
-            found |= {node.id: node for node in self._by_type.get(family, ())}
-            self._families[family] = {id: found[id] for id in sorted(found)}
+            kept = [node for node in defaults if type(node) is family and node.key not in self.nodes]
+            found = sorted([*kept, *self._by_type.get(family, ())], key=_ID)
+            self._families[family] = dict(zip(map(_ID, found), found))
         return self._families[family]  # type: ignore[return-value]
 
     def active(self, family: type[N]) -> dict[str, N]:
-        return {id: node for id, node in self.all(family).items() if node.status == "active"}
+        """As `all`, less drafts and what is rejected. Without any it is the same object: a copy would be large."""
+        nodes = self.all(family)
+        if family not in self._is_all_active:
+            self._is_all_active[family] = set(map(_STATUS, nodes.values())) <= {"active"}
+        if self._is_all_active[family]:
+            return nodes
+        return {id: node for id, node in nodes.items() if node.status == "active"}
 
     def setting(self, name: str) -> float:
         node = self.nodes.get(("tools", name))
@@ -74,4 +81,8 @@ class Ontology:
 
     @cached_property
     def _families(self) -> dict[type, dict[str, Node]]:
+        return {}
+
+    @cached_property
+    def _is_all_active(self) -> dict[type, bool]:
         return {}

@@ -63,7 +63,10 @@ def problems(ontology: Ontology, sources: Collection[str], since: Ontology | Non
             yield Problem(node, "source", f"`{node.id}` names the source `{source}`, which evo.yaml lacks.", fix)
     for node_rule in (_declared_fields, _references, _completeness, _shards, _skills):
         yield from node_rule(ontology, nodes)
-    for rule in (_relations, _cycles, _fields_of_a_kind, _calendars, _tool_layer):
+    yield from _relations(ontology)
+    if any(map(_may_close_a_cycle, nodes)):
+        yield from _cycles(ontology)
+    for rule in (_fields_of_a_kind, _calendars, _tool_layer):
         yield from rule(ontology)
 
 
@@ -73,7 +76,8 @@ def _changed(ontology: Ontology, since: Ontology) -> Collection[Node]:
     changed = [node for key, node in nodes.items() if earlier.get(key) is not node]
     is_same_family = all(type(earlier.get(node.key, node)) is type(node) for node in changed)
     has_same_schema = not any(node.layer == "schema" for node in changed)
-    return changed if earlier.keys() <= nodes.keys() and is_same_family and has_same_schema else nodes.values()
+    has_lost_none = len(nodes) == len(earlier) + sum(node.key not in earlier for node in changed)
+    return changed if has_lost_none and is_same_family and has_same_schema else nodes.values()
 
 
 def _declared_fields(ontology: Ontology, nodes: Iterable[Node]) -> Iterator[Problem]:
@@ -103,7 +107,7 @@ def _references(ontology: Ontology, nodes: Iterable[Node]) -> Iterator[Problem]:
 
 
 def _relations(ontology: Ontology) -> Iterator[Problem]:
-    types, terms = ontology.active(RelationType), ontology.all(Term)
+    types = ontology.active(RelationType)
     for node in ontology.all(Relation).values():
         if node.type not in types:
             fix = f"{suggest(node.type, types)} Or declare it in ontology/schema/."
@@ -111,11 +115,15 @@ def _relations(ontology: Ontology) -> Iterator[Problem]:
             continue
         declared = types[node.type]
         for end, id, kinds in (("from", node.from_, declared.from_kinds), ("to", node.to, declared.to_kinds)):
-            if kinds and id in terms and terms[id].kind not in kinds:
-                cause = f"`{node.id}` links the {terms[id].kind} `{id}`, which `{node.type}` does not allow."
+            if kinds and isinstance(term := ontology.get(id), Term) and term.kind not in kinds:
+                cause = f"`{node.id}` links the {term.kind} `{id}`, which `{node.type}` does not allow."
                 yield Problem(node, end, cause, f"Link a term of kind {' or '.join(kinds)}.")
         if node.join and not 0 < len(node.join.from_columns) == len(node.join.to_columns):
             yield Problem(node, "join", f"The columns of `{node.id}` do not pair up.", "List as many on each side.")
+
+
+def _may_close_a_cycle(node: Node) -> bool:
+    return isinstance(node, Relation) or (isinstance(node, Term) and bool(node.formula))
 
 
 def _cycles(ontology: Ontology) -> Iterator[Problem]:

@@ -3,10 +3,10 @@
 import hashlib
 import json
 import os
-from collections import defaultdict
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import filterfalse
 from typing import Any
 
 from evo.ontology.names import Table, root_id
@@ -104,14 +104,15 @@ def mark_of(info: TableInfo, rows: str, settings: str) -> str:
 def _subjects(revision: Revision, known: dict[str, tuple[str, list[str]]]) -> dict[str, tuple[str, list[str]]]:
     """`LastProbe.files` for this revision. The nodes that people have deleted count as the lock file's."""
     digests = {path: _hash(revision.files[path]) for path in set(revision.homes.values())}
-    changed = {path for path, digest in digests.items() if known.get(path, ("",))[0] != digest}
-    ids: dict[str, set[str]] = defaultdict(set)
-    for key, path in revision.homes.items() if changed else ():
-        if path in changed:
-            node = revision.ontology.nodes[key]
-            ids[path].update([node.id], (target for _, target, _ in node.references()))
-    files = {path: (digest, _tables(ids[path])) if path in changed else known[path] for path, digest in digests.items()}
-    deleted = sorted(id for _, id in set(revision.lock.stamps).difference(revision.homes))
+    files = {}
+    for path, digest in digests.items():
+        if known.get(path, ("",))[0] == digest:
+            files[path] = known[path]
+        else:
+            nodes = revision.nodes_in(path)
+            targets = (target for node in nodes for _, target, _ in node.references())
+            files[path] = digest, _tables([*(node.id for node in nodes), *targets])
+    deleted = sorted(id for _, id in filterfalse(revision.homes.__contains__, revision.lock.stamps))
     return files | {lock_path("content"): (_hash(json.dumps(deleted).encode()), _tables(deleted))}
 
 

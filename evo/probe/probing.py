@@ -167,16 +167,15 @@ def _no_longer_found(revision: Revision, survey: Survey) -> Iterator[Node]:
     gone = {table.id for table in survey.gone}
     covered = gone | {table.id for table in survey.probed}
     if survey.passages:
-        mappings = revision.ontology.all(Mapping).values()
+        mappings = (mapping for mapping in revision.ontology.all(Mapping).values() if mapping.document)
         covered |= {m.term for m in mappings if m.source == survey.source and m.id == part_id(m.term, Role.PASSAGE)}
     waiting = _about_unread_files(revision, survey)
-    for node in revision.ontology:
-        if node.layer != "content" or node.id in written or node.id in waiting:
-            continue
-        owner, table = _owners(node.id)
+    for (layer, id), node in revision.ontology.nodes.items():
+        owner, table = _owners(id)
         is_outdated = (owner in covered or table in covered) and owner not in survey.failed_columns
         is_orphan = bool(gone) and any(_owners(target)[0] in gone for _, target, _ in node.references())
-        if (is_outdated or is_orphan) and revision.lock.creator(node.key) == "probe":
+        is_stale = (is_outdated or is_orphan) and layer == "content" and id not in written and id not in waiting
+        if is_stale and revision.lock.creator(node.key) == "probe":
             yield node
 
 

@@ -57,14 +57,17 @@ def _read(
     """`said` has the words of the sources, then of the tables, then of the columns. `cuts` has each word's pieces."""
     pieces = {folded: words(cut) for folded, cut in cuts.items()}
     whole = list(map(stems_of, said))
-    apart = [stems_of([piece for word in name for piece in pieces[word.folded]]) for name in said]
+    apart = list(whole)
+    for at in _holding(said, {folded for folded, own in pieces.items() if [word.folded for word in own] != [folded]}):
+        apart[at] = stems_of([piece for word in said[at] for piece in pieces[word.folded]])
     of_tables, of_columns = slice(len(sources), len(said) - len(columns)), slice(len(said) - len(columns), None)
 
     def spaced(name: list[Word]) -> str:
         return " ".join(cuts[word.folded] for word in name)
 
     marks = {folded for folded, cut in cuts.items() if any(map(may_mark_a_key, split(cut)))}
-    marked = {c: spaced(name) for c, name in zip(columns, said[of_columns]) for word in name if word.folded in marks}
+    of_each_column = said[of_columns]
+    marked = {columns[at]: spaced(of_each_column[at]) for at in _holding(of_each_column, marks)}
     table_words = dict(zip(tables, apart[of_tables]))
     bare_tables = _bare_names([table.source for table in tables], apart[of_tables], table_words)
     bare_columns = _bare_names([column.table for column in columns], apart[of_columns], table_words)
@@ -78,8 +81,13 @@ def _read(
     )
 
 
-def _distinct(*labels: Label) -> tuple[Label, ...]:
-    return tuple(dict.fromkeys(labels))
+def _holding(names: list[list[Word]], folded: set[str]) -> list[int]:
+    """The position of a name, for each time that it holds one of these words."""
+    return [at for at, name in enumerate(names) for word in name if word.folded in folded] if folded else []
+
+
+def _distinct(whole: Label, apart: Label, bare: Label) -> tuple[Label, ...]:
+    return (whole,) if whole == apart == bare else tuple(dict.fromkeys((whole, apart, bare)))
 
 
 def _bare_names(parents: Sequence[str | Table], names: list[Label], table_words: dict[Table, Label]) -> list[Label]:
@@ -89,11 +97,9 @@ def _bare_names(parents: Sequence[str | Table], names: list[Label], table_words:
         siblings[parent].append(at)
     bare = list(names)
     for parent, positions in siblings.items():
-        own = {names[at] for at in positions}
-        starts = Counter([names[at][:size] for at in positions for size in range(1, len(names[at]))])
         # A few columns that start alike, such as `billing_`, need that word to tell them apart.
         usual = max(3, 0.7 * len(positions)) if isinstance(parent, Table) else 3
-        prefixes = {start for start, count in starts.items() if count >= usual and start not in own}
+        prefixes = _prefixes([names[at] for at in positions], usual)
         implied = set(table_words[parent] if isinstance(parent, Table) else ())
         for at in positions:
             name = names[at]
@@ -101,6 +107,14 @@ def _bare_names(parents: Sequence[str | Table], names: list[Label], table_words:
                 cut = sum(name[:size] in prefixes for size in range(1, len(name)))
                 bare[at] = tuple(word for word in name[cut:] if word not in implied) or name[cut:]
     return bare
+
+
+def _prefixes(names: list[Label], usual: float) -> set[Label]:
+    """The starts that so many of the names have, and that are no name themselves."""
+    if len(names) - len({name[:1] for name in names}) + 1 < usual:  # Not even a first word can be that common.
+        return set()
+    starts = Counter(name[:size] for name in names for size in range(1, len(name)))
+    return {start for start, count in starts.items() if count >= usual}.difference(names)
 
 
 def _is_title(column: Label, table: Label) -> bool:

@@ -11,7 +11,6 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import closing, suppress
 from functools import lru_cache
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -197,19 +196,21 @@ def _opened(workspace: Workspace) -> dict[Path, _Store]:
 def _fill(db: sqlite3.Connection, tables: Iterable[tuple[Table, _TableValues]]) -> dict[int, int]:
     """Returns the new place of each column whose entries are still to be copied, by its place in the last file."""
     db.executescript(_TABLES)
-    places, moved = count(), {}
+    places: list[tuple[object, ...]] = []
+    moved = {}
     for table, held in tables:
         where = table.catalog, table.schema, table.name
         if held.is_finished:
             db.execute("INSERT INTO finished VALUES (?, ?, ?, ?)", (*where, json.dumps(held.columns)))
         for column, entries in held.entries.items():
-            place = next(places)
-            db.execute("INSERT INTO places VALUES (?, ?, ?, ?, ?, ?)", (place, *where, column, held.sizes[column]))
+            place = len(places)
+            places.append((place, *where, column, held.sizes[column]))
             if isinstance(entries, int):
                 moved[entries] = place
             else:
                 rows = ((key, place, value, share) for key, value, share in entries)
                 db.executemany("INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?)", rows)
+    db.executemany("INSERT INTO places VALUES (?, ?, ?, ?, ?, ?)", places)
     db.commit()
     return moved
 

@@ -8,6 +8,7 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
+from itertools import chain, repeat
 from typing import NamedTuple
 
 from evo.errors import EvoError
@@ -39,7 +40,9 @@ class LockFiles(Mapping[Key, Stamps]):
         self._lines: dict[Layer, list[_Line]] = {}
         for layer in LAYERS:
             lines = self._lines[layer] = list(_read_lines(files.get(lock_path(layer), b""), lock_path(layer)))
-            entries = self._entries[layer] = {id: entry for line in lines for id, entry in line.entries.items()}
+            entries = self._entries[layer] = {}
+            for line in lines:
+                entries |= line.entries
             is_merged = len(entries) < sum(len(line.entries) for line in lines)
             if is_merged:
                 self._entries[layer] = _of_both_sides(lines, layer, ontology())
@@ -51,7 +54,7 @@ class LockFiles(Mapping[Key, Stamps]):
         return isinstance(key, tuple) and key[1] in self._entries[key[0]]
 
     def __iter__(self) -> Iterator[Key]:
-        return ((layer, id) for layer, entries in self._entries.items() for id in entries)
+        return chain.from_iterable(zip(repeat(layer), entries) for layer, entries in self._entries.items())
 
     def __len__(self) -> int:
         return sum(map(len, self._entries.values()))
@@ -59,12 +62,14 @@ class LockFiles(Mapping[Key, Stamps]):
     def rewritten(self, layer: Layer, changes: Mapping[Key, Stamps], homes: Mapping[Key, str]) -> bytes:
         """A layer's lock file with these nodes' stamps replaced. `homes` gives the file of each node that exists."""
         entries = self._entries[layer] | {id: _entry(stamps) for (own, id), stamps in changes.items() if own == layer}
-        deleted = {id for id in entries if (layer, id) not in homes}
-        last_homes = {id: line.file for line in self._lines[layer] for id in deleted.intersection(line.entries)}
         by_file: dict[str, dict[str, str]] = defaultdict(dict)
         for id, entry in entries.items():
             if entry:
-                by_file[homes.get((layer, id)) or last_homes.get(id, "")][id] = entry
+                by_file[homes.get((layer, id), "")][id] = entry
+        if deleted := by_file.pop("", None):
+            last_homes = {id: line.file for line in self._lines[layer] for id in deleted.keys() & line.entries.keys()}
+            for id, entry in deleted.items():
+                by_file[last_homes.get(id, "")][id] = entry
         kept = {line.file: line.text for line in self._lines[layer] if line.entries == by_file.get(line.file)}
         lines = (kept.get(file) or _line(file, by_file[file]) for file in sorted(by_file))
         # With a blank line between them, git merges changes to two files' lines without a conflict.

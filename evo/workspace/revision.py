@@ -3,7 +3,7 @@
 import codecs
 import hashlib
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -30,11 +30,22 @@ from evo.workspace.yaml_edit import Changes, edit_lists, keeping_line_ends, reke
 
 YAML = (".yaml", ".yml")
 FileChanges = dict[str, bytes | None]  # By path from the workspace's root. None deletes.
-
-
-Parsed = dict[str, tuple[bytes, Declared, list[Node]]]
 _SHORT = re.compile(f"^(version: 2|({'|'.join(SECTIONS)}):)".encode(), re.MULTILINE)
 CACHED_BYTES = 500_000  # Less YAML than this loads too quickly to need a cache.
+
+
+@dataclass(frozen=True, eq=False)
+class ParsedFile:
+    raw: bytes
+    declared: Declared
+    nodes: list[Node]
+
+    @cached_property
+    def by_key(self) -> dict[Key, Node]:
+        return {node.key: node for node in self.nodes}
+
+
+Parsed = dict[str, ParsedFile]  # By path.
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,14 +157,12 @@ class Revision:
                 changes[path] = self._in_format_2(path, edits) or None
             else:
                 changes[path] = edit_lists(raw, _by_list(edits), path) or None
-        stamped = self.lock.stamped(patch, writer)
-        for layer in patch.layers:
-            changes[lock_path(layer)] = self._lock_files.rewritten(layer, stamped, homes)
+        changes |= self._locks(patch.layers, self.lock.stamped(patch, writer), homes)
         return replace(self.with_files(changes), patched_from=self.ontology)
 
     def file_with(self, path: str, nodes: list[Node], renames: Renames) -> bytes:
         """A file with these nodes in place of its own. An entry that is renamed stays where it is."""
-        raw, old = self.files[path], self._nodes_in(path, self._declared)
+        raw, old = self.files[path], self.nodes_in(path)
         if is_skill(path):
             return with_skill(raw, path, nodes[0] if nodes else None)
         if path.startswith("ontology/content/") and _is_short(raw):
@@ -166,37 +175,40 @@ class Revision:
         return edit_lists(raw, _by_list(list(Patch.between(written, Ontology.of(nodes)))), path)
 
     def with_stamps(self, stamps: Mapping[Key, Stamps]) -> "Revision":
-        layers = {layer for layer, _ in stamps}
-        return self.with_files({lock_path(own): self._lock_files.rewritten(own, stamps, self.homes) for own in layers})
+        return self.with_files(self._locks({layer for layer, _ in stamps}, stamps, self.homes))
 
     def with_one_lock(self) -> "Revision":
         """The revision in which no lock file has the lines of two sides of a merge."""
         layers = [layer for layer in LAYERS if lock_path(layer) in self.files]
-        return self.with_files({lock_path(own): self._lock_files.rewritten(own, {}, self.homes) for own in layers})
+        return self.with_files(self._locks(layers, {}, self.homes))
+
+    def _locks(self, layers: Iterable[Layer], stamps: Mapping[Key, Stamps], homes: Mapping[Key, str]) -> FileChanges:
+        """The lock files of these layers, with these nodes' stamps replaced."""
+        return {lock_path(layer): self._lock_files.rewritten(layer, stamps, homes) for layer in layers}
 
     def nodes_in(self, path: str) -> list[Node]:
-        return self._nodes_in(path, self._declared)
+        return self._parsed(path, self._declared).nodes
 
     def upgraded(self) -> "Revision":
         """The same nodes, with the files that a probe wrote in format 1 written in format 2."""
         changes: FileChanges = {}
         for path in self.ontology_files():
             if path.startswith("ontology/content/") and not _is_short(self.files[path]):
-                nodes = self._nodes_in(path, self._declared)
+                nodes = self.nodes_in(path)
                 if nodes and self.lock.creator(nodes[0].key) == "probe":
                     changes[path] = self._in_format_2(path, [])
         if not changes:
             return self
-        changes[lock_path("content")] = self._lock_files.rewritten("content", {}, self.homes)
+        changes |= self._locks(["content"], {}, self.homes)
         changes |= {path: raw for path, raw in ATTRIBUTES.items() if path not in self.files}
         return replace(self.with_files(changes), patched_from=self.ontology)
 
     def _in_format_2(self, path: str, edits: list[Edit]) -> bytes:
-        old = self._nodes_in(path, self._declared) if path in self.files else []
+        old = self.nodes_in(path) if path in self.files else []
         nodes = {node.id: node for node in old} | {edit.node.id: edit.after for edit in edits}
         new = [node for node in nodes.values() if node]
         raw, written = rewritten(self.files.get(path, b""), path, self._declared, old, new, self._yours(old))
-        self.parsed[path] = raw, self._declared, written
+        self.parsed[path] = ParsedFile(raw, self._declared, written)
         return raw
 
     def _yours(self, nodes: list[Node]) -> set[str]:
@@ -224,24 +236,31 @@ class Revision:
         cache = self._node_cache
         digests = {_digest(path, self.files[path], declared): path for path in paths} if cache else {}
         if cache:
-            unread = [digest for digest, path in digests.items() if self._known(path, declared) is None]
+            unread = [digest for digest, path in digests.items() if not self._known(path, declared)]
             for digest, found in cache.load(unread).items():
-                self.parsed[digests[digest]] = self.files[digests[digest]], declared, found
+                self.parsed[digests[digest]] = ParsedFile(self.files[digests[digest]], declared, found)
         by_file = {}
         for path in paths:
             try:
-                by_file[path] = self._nodes_in(path, declared)
+                file = by_file[path] = self._parsed(path, declared)
             except EvoError as error:
                 errors.append(error)
                 continue
-            for node in by_file[path]:
-                key = node.key
-                if key in homes:
-                    errors.append(self._used_twice(node, homes[key], path))
-                nodes[key], homes[key] = node, path
+            nodes |= file.by_key
+            if len(nodes) < len(homes) + len(file.nodes):
+                errors += self._used_again(path, homes)
+            homes |= dict.fromkeys(file.by_key, path)
         if cache and not errors:
-            cache.keep({digest: by_file[path] for digest, path in digests.items()})
+            cache.keep({digest: by_file[path].nodes for digest, path in digests.items()})
         return Ontology(nodes), homes, errors
+
+    def _used_again(self, path: str, homes: Mapping[Key, str]) -> Iterator[EvoError]:
+        """An error for each id of a file that comes earlier in it, or has one of these homes."""
+        seen: set[Key] = set()
+        for node in self.nodes_in(path):
+            if node.key in seen or node.key in homes:
+                yield self._used_twice(node, path if node.key in seen else homes[node.key], path)
+            seen.add(node.key)
 
     def _used_twice(self, node: Node, first_path: str, path: str) -> EvoError:
         first, *_, last = (
@@ -260,20 +279,20 @@ class Revision:
         for path in self.ontology_files():
             if path.startswith("ontology/schema/"):
                 with suppress(EvoError):  # It is reported with the other files' errors.
-                    nodes += self._nodes_in(path, frozenset())
+                    nodes += self._parsed(path, frozenset()).nodes
         own = (node for node in nodes if isinstance(node, Field) and node.id in DECLARABLE and node.status == "active")
         return frozenset((family, node.id) for node in own for family in node.of)
 
-    def _known(self, path: str, declared: Declared) -> list[Node] | None:
+    def _known(self, path: str, declared: Declared) -> ParsedFile | None:
         known = self.parsed.get(path)
-        return known[2] if known and known[:2] == (self.files[path], declared) else None
+        return known if known and (known.raw, known.declared) == (self.files[path], declared) else None
 
-    def _nodes_in(self, path: str, declared: Declared) -> list[Node]:
-        nodes = self._known(path, declared)
-        if nodes is None:
+    def _parsed(self, path: str, declared: Declared) -> ParsedFile:
+        file = self._known(path, declared)
+        if file is None:
             nodes = [node for node, _ in read_nodes(self.files[path], path, declared)]
-            self.parsed[path] = self.files[path], declared, nodes
-        return nodes
+            file = self.parsed[path] = ParsedFile(self.files[path], declared, nodes)
+        return file
 
 
 def _digest(path: str, raw: bytes, declared: Declared) -> str:
