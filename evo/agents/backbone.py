@@ -1,12 +1,14 @@
 """A backbone answers questions. An adviser gives one structured reply, such as a patch."""
 
 from collections.abc import Callable
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
-from evo.agents.trajectory import Trajectory
 from evo.errors import EvoError
-from evo.tools.toolbox import Toolbox
 from evo.workspace.workload import Question
+
+if TYPE_CHECKING:
+    from evo.agents.trajectory import Trajectory
+    from evo.tools.toolbox import Toolbox
 
 T = TypeVar("T")
 OFFLINE = "offline"
@@ -17,7 +19,7 @@ class Backbone(Protocol):
     answers_vary: bool  # Two runs of a question may differ, so a gain has to be confirmed.
     is_metered: bool  # Each answer takes calls that are slow, and may cost money.
 
-    def answer(self, question: Question, toolbox: Toolbox, sample: int) -> Trajectory:
+    def answer(self, question: Question, toolbox: "Toolbox", sample: int) -> "Trajectory":
         """Answer one question, or replay a `sample` whose tool replies are unchanged. An outage is a `PausedError`."""
 
 

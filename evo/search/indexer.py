@@ -69,14 +69,21 @@ def build(served: Served) -> tuple[Index, bool]:
     names = stored_names(list(source_at), list(table_at), columns, {key.table for key in keys}, prose)
     term_table, term_column = [NONE] * len(terms), [NONE] * len(terms)
     stored_as: dict[int, tuple[Label, ...]] = {}
+    renamed = []  # The terms of tables and columns whose own names may have other words.
     for table, term in graph.table_terms.items():
         term_table[term_at[term.id]] = table_at[table]
         stored_as[term_at[term.id]] = names.table_labels[table_at[reach[term.id].tables[0]]]
+        renamed.append(term_at[term.id])
     for column, id in graph.columns.terms.items():
         at = term_at[id]
         if columns[needs[at][0]] == column:
             term_column[at], stored_as[at] = needs[at][0], names.column_labels[needs[at][0]]
-    labels, label_term, label_is_alias = _labels(graph, terms, stored_as)
+            if not _has_its_words(terms[at].name, column.name):
+                renamed.append(at)
+    own_names = dict(zip(renamed, _stems_of_each([terms[at].name for at in renamed])))
+    # A term that was renamed is still found by its column's name.
+    named = stored_as | {at: (own, *stored_as[at]) for at, own in own_names.items()}
+    labels, label_term, label_is_alias = _labels(graph, terms, named)
     definitions = [stems(term.definition) for term in terms]
     passages, whole = _passages(served, terms)
     questions = [stems(example.question) for example in examples]
@@ -204,10 +211,13 @@ def _stored_order(columns: list[Column], names: dict[Table, tuple[str, ...]]) ->
     return _numbers(places[column.table].get(column.name, len(columns)) for column in columns)
 
 
-def _labels(
-    graph: Graph, terms: list[Term], stored_as: dict[int, tuple[Label, ...]]
-) -> tuple[list[Label], Array, Array]:
-    """Each name, its term, and whether it is an alias. A term that was renamed is still found by its column's name.
+def _has_its_words(name: str, stored: str) -> bool:
+    """Whether a term is named as a probe names a column in snake case, which spares splitting and stemming it."""
+    return stored.isascii() and stored.islower() and name == stored.replace("_", " ").capitalize()
+
+
+def _labels(graph: Graph, terms: list[Term], named: dict[int, tuple[Label, ...]]) -> tuple[list[Label], Array, Array]:
+    """Each name, its term, and whether it is an alias. `named` has those of the terms of tables and columns.
 
     An expression is also found by its names within its table, and by its codes, which no index of stored values has.
     """
@@ -216,10 +226,9 @@ def _labels(
         codes = (code for code in computed_codes(graph, mapping) if isinstance(code, str) and len(code) > 1)
         telling = (code for code in codes if code.lower() not in (*STAND_INS, *FILLER))
         aliases.setdefault(mapping.term, []).extend((*mapping.names, *telling))
-    own_names = dict(zip(stored_as, _stems_of_each([terms[at].name for at in stored_as])))
     labels, label_term, is_alias = [], [], []
     for at, term in enumerate(terms):
-        names = (own_names[at], *stored_as[at]) if at in stored_as else (stems(term.name),)
+        names = named.get(at) or (stems(term.name),)
         for label in dict.fromkeys((*map(stems, aliases[term.id]), *names) if term.id in aliases else names):
             if label:
                 labels.append(label)

@@ -1,6 +1,5 @@
 """From a question to a brief of the tables, joins, values, rules and verified queries that it needs."""
 
-from contextlib import suppress
 from dataclasses import replace
 
 from evo.errors import EvoError
@@ -36,12 +35,15 @@ def prepare(served: Served) -> None:
         served.cached(TermVectors)
 
 
-def warm(served: Served) -> None:
-    """Fill the caches under .evo/, so that a server need not. A model that cannot be loaded is for browse to report."""
+def warm(served: Served) -> list[str]:
+    """Fill the caches under .evo/, so that a server need not. Returns a warning for what could not be made."""
     index_of(served)
     if served.config.embeddings:
-        with suppress(EvoError):
+        try:
             served.cached(TermVectors)
+        except EvoError as error:
+            return [f"No sentence vectors were made, and `browse` needs them. {error}"]
+    return []
 
 
 def stored_values(served: Served) -> Values:

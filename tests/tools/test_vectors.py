@@ -5,8 +5,6 @@ import shutil
 import pytest
 from support import evo, probed, run, write
 
-from evo.graph.served import Served
-from evo.search.search import warm
 from evo.search.sentence_model import SentenceModel
 from evo.workspace.workspace import Workspace
 
@@ -32,10 +30,9 @@ def test_a_folder_with_no_model_is_an_error_that_names_the_files(tmp_path):
     assert done.code == 2 and "evo.yaml" in done.err and "onnx/model.onnx" in done.err
 
 
-def test_warming_leaves_a_missing_model_for_browse_to_report(tmp_path):
-    folder = with_model(probed(tmp_path, SCRIPT), "./nowhere")
-    warm(Served.at(Workspace(folder)))
-    assert run(folder, "browse", "doctors").code == 2
+def test_a_probe_with_a_missing_model_warns_of_it_and_goes_on(tmp_path):
+    reply = evo(with_model(probed(tmp_path, SCRIPT), "./nowhere"), "probe")
+    assert reply["probed"] == 3 and ["onnx/model.onnx" in warning for warning in reply["warnings"]] == [True]
 
 
 @pytest.mark.services
@@ -44,7 +41,7 @@ def test_a_word_finds_a_table_that_is_called_otherwise(tmp_path):
     assert "vessels" not in tables(folder, "List our sailboats")
     assert "evo init --trust" in run(with_model(folder, MODEL), "browse", "sailboats").err
     evo(folder, "init", "--trust")
-    warm(Served.at(Workspace(folder)))
+    evo(folder, "probe")
     assert list(folder.glob(".evo/vectors/*.npz"))
     assert tables(folder, "List our sailboats")[0] == "vessels"
 
