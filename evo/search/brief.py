@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -93,13 +94,13 @@ class _Brief:
         hits = [term for term in choice.hits if self.in_full and index.term_summaries[term]]
         for source in dict.fromkeys(index.table_source.item(table) for table in chosen):
             yield f"Tables in {index.sources[source]} ({index.dialects[source]}), the likeliest first:"
-            own = [table for table in chosen if index.table_source[table] == source]
+            own = [table for table in chosen if index.table_source.item(table) == source]
             bare = [t for t in own if t not in choice.tables and not (chosen[t] or self.listing.more_columns[t])]
             for table in (table for table in own if table not in bare):
                 in_full = chosen[table] if self.in_full else ()
                 shown = sorted((*chosen[table], *self.listing.more_columns.get(table, ())), key=index.column_order.item)
-                names = [index.column_cards[c] if c in in_full else index.column_label(c) for c in shown]
-                rest = index.widths[table] - len(names)
+                names = [index.column_cards[c] if c in in_full else index.column_labels[c] for c in shown]
+                rest = index.widths.item(table) - len(names)
                 if rest and names:
                     names.append(f"and {rest} more")
                 listed = ", ".join(names)
@@ -108,7 +109,7 @@ class _Brief:
                     if index.term_table[term] == table:
                         yield f"  {index.term_summaries[term]}"
                     elif (column := index.term_column.item(term)) in chosen[table]:
-                        yield f"  {index.column_label(column)}: {index.term_summaries[term]}"
+                        yield f"  {index.column_labels[column]}: {index.term_summaries[term]}"
             if bare:
                 yield PERHAPS + ", ".join(index.table_labels[table] for table in bare)
 
@@ -154,14 +155,16 @@ def brief(
         listing.choice, draft.in_full = shorter, in_full
         if draft.size() <= SCHEMA_END:
             break
-    _add_rules(draft, rules)
+    if rules:
+        _add_rules(draft, rules)
     cover.shown(element for rule in draft.rules for element in _shown_by(index.rules[rule]))
     offered = offers(index, probabilities)
     likely = set(likeliest(probabilities.tables, MAX_TABLES, LIKELY_TABLE))
     listing.add([offer for offer in offered if offer.table in likely and offer.join == NONE], MORE_COLUMNS)
-    _add_examples(draft, cover, most=1)
-    _add_passages(draft)
-    _add_examples(draft, cover, most=MAX_EXAMPLES)
+    if draft.rules or index.examples:
+        _add_examples(draft, cover, most=1)
+        _add_passages(draft)
+        _add_examples(draft, cover, most=MAX_EXAMPLES)
     _add_rest(draft, offered, LONGEST - spare)
     text, listed = "\n".join(draft.lines()) or NOTHING, _listed(draft)
     return Reply(text, _data(draft, listed, matches, probabilities), listed=listed, shown_sql=tuple(_shown_sql(draft)))
@@ -290,10 +293,10 @@ def _listed(draft: _Brief) -> Usage:
     keys = [index.column(column) for join in draft.listing.joins for column in index.join_columns.at(join)]
     values = [(index.column(mention.column), mention.value) for mention in choice.values]
     for column in draft.columns_with_codes:
-        values += [(index.column(column), code) for code in index.codes_of(column)]
+        values += zip(repeat(index.column(column)), index.codes_of(column))
     return Usage(
         tables=tuple(map(index.table, draft.listing.tables)),
-        columns=tuple(map(index.column, draft.listing.columns)),
+        columns=index.columns(draft.listing.columns),
         joins=tuple((min(pair), max(pair)) for pair in zip(keys[::2], keys[1::2])),
         values=tuple(values),
     )

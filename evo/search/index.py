@@ -131,8 +131,9 @@ class Index:
     def column(self, position: int) -> Column:
         return Column(self._tables[self.column_table.item(position)], self.column_names[position])
 
-    def column_label(self, position: int) -> str:
-        return self.quoted_columns.get(str(position)) or self.column_names[position]
+    def columns(self, positions: list[int]) -> tuple[Column, ...]:
+        tables = map(self._tables.__getitem__, self.column_table[positions].tolist())
+        return tuple(map(Column, tables, map(self.column_names.__getitem__, positions)))
 
     def codes_of(self, column: int) -> list[str]:
         return self.column_codes.get(str(column), [])
@@ -176,8 +177,16 @@ class Index:
         return np.log1p(np.bincount(self.join_tables.ravel(), minlength=len(self.tables)))
 
     @cached_property
+    def column_labels(self) -> list[str]:
+        """The columns' names as SQL spells them."""
+        labels = list(self.column_names)
+        for position, quoted in self.quoted_columns.items():
+            labels[int(position)] = quoted
+        return labels
+
+    @cached_property
     def label_lengths(self) -> Array:
-        return np.array([len(self.column_label(column)) for column in range(len(self.column_names))], np.int64)
+        return np.fromiter(map(len, self.column_labels), np.int64)
 
     @cached_property
     def linked_tables(self) -> Array:

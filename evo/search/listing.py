@@ -60,27 +60,27 @@ class Listing:
 
     def add(self, offered: list[Offer], room: int) -> None:
         """Take what is offered, in order, until that many characters are spent."""
-        index, tables, columns, joins = self.index, set(self.tables), set(self.columns), set(self.joins)
+        index, columns, joins = self.index, set(self.columns), set(self.joins)
+        tables = {*self.choice.tables, *self.more_columns}
         sources = set(index.table_source[list(tables)].tolist())
         with_columns = set(index.column_table[list(columns)].tolist())
         room -= len(PERHAPS) * len(sources) + len("Joins: ")
         for _, table, column, join in offered:
-            source = index.table_source.item(table)
             if join in joins or column in columns:
                 continue
             if join != NONE and not columns.issuperset(index.join_columns.at(join)):
                 continue
-            if source not in sources:
-                room -= len(index.sources[source] + index.dialects[source] + PERHAPS) + SOURCE_LINE
             if table not in tables:
                 room -= len(index.table_labels[table]) + 2
+                if (source := index.table_source.item(table)) not in sources:
+                    room -= len(index.sources[source] + index.dialects[source] + PERHAPS) + SOURCE_LINE
+                    sources.add(source)
             if column != NONE:
-                room -= index.label_lengths.item(column) + (2 if table in with_columns else TABLE_LINE)
+                room -= len(index.column_labels[column]) + (2 if table in with_columns else TABLE_LINE)
             if join != NONE:
                 room -= len(index.join_lines[join]) + 3
             if room < 0:
                 return
-            sources.add(source)
             tables.add(table)
             more = self.more_columns.setdefault(table, [])
             if column != NONE:
