@@ -12,6 +12,11 @@ def collect_seldom() -> None:
     atexit.register(gc.freeze)
 
 
+def collect_in_time() -> None:
+    """For a program that runs on. Parsed SQL has cycles, and at `collect_seldom`'s pace many megabytes would wait."""
+    gc.set_threshold(20_000, 5, 20)
+
+
 @contextmanager
 def uncollected() -> Iterator[None]:
     """For work that leaves next to no garbage. The collector never looks at what has been made by its end."""

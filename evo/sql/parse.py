@@ -35,7 +35,7 @@ def parse_statement(sql: str, dialect: str) -> exp.Expr:
     raise ParseError("it is empty")
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=16)  # For the steps of one call. A tree that outlives a few collections of garbage stays for long.
 def parse_query(sql: str, dialect: str) -> exp.Query:
     """The one statement in `sql`, if all that it does is read. The tree is shared: copy it before changing it."""
     return parse_uncached(sql, dialect)

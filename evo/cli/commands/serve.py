@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from evo.cli import options, output
-from evo.cli.collector import uncollected
+from evo.cli.collector import collect_in_time, uncollected
 from evo.cli.options import Json, Rev, Topic
 
 
@@ -62,4 +62,5 @@ def command(
         if current.last_good.served.config.log_calls and not no_log:
             log.record(name, arguments, reply)
 
+    collect_in_time()
     serve(current, observe, text_only)
