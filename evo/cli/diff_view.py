@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from evo.cli import output
-from evo.review.diff import Diff, field_lines, shown
+from evo.review.changes import Diff
+from evo.review.fields import field_lines, shown
 from evo.review.github_markdown import SECTIONS, affects, heading
 
 

@@ -11,6 +11,7 @@ from evo.graph.equivalents import spanning_in_words
 from evo.graph.graph import Graph, RelatedTerm
 from evo.graph.layers import spare_tables
 from evo.graph.paths import Edge
+from evo.graph.requirements import filters_from_columns
 from evo.ontology.names import Column, Role, Table, part_id
 from evo.ontology.nodes import Constraint, ConstraintKind, Evidence, Mapping, Node, Relation, Term
 from evo.ontology.shards import in_words
@@ -168,7 +169,7 @@ class Describer:
             yield Line(f"Members: {clip(', '.join(members), 4 * MAX_PROSE)}")
         for mapping in self.graph.mappings_of(term.id):
             yield from self._mapping(mapping)
-        of_columns = (rule for m in self.graph.mappings_of(term.id) for rule, _ in self.graph.filters_from_columns(m))
+        of_columns = (rule for m in self.graph.mappings_of(term.id) for rule, _ in filters_from_columns(self.graph, m))
         rules = (*self.graph.constraints_of(term.id), *of_columns, *limits_on_adding(self.graph, term.id))
         for rule in {rule.id: rule for rule in rules}.values():
             if rule.kind != "convention":

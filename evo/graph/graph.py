@@ -1,11 +1,9 @@
 """The ontology as agents get it: active nodes only, with all that the schema layer derives."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import cache, cached_property
 from typing import Any, NamedTuple, TypeVar
-
-from sqlglot import exp
 
 from evo.graph.held_back import held_back
 from evo.graph.known_names import known_names
@@ -33,8 +31,7 @@ from evo.ontology.ontology import Ontology
 from evo.sources.patterns import matches
 from evo.sources.registry import Sources
 from evo.sql.catalog import Catalog
-from evo.sql.reader import analyze_expression, analyze_filter, expression_usage, usage
-from evo.sql.references import value_refs
+from evo.sql.reader import analyze_filter, expression_usage, usage
 from evo.sql.usage import Usage
 from evo.sql.write import written
 from evo.workspace.date_spans import DateSpans
@@ -163,11 +160,6 @@ class Graph:
         targets = [target for owner in owners for target in (owner, *(m.id for m in self.mappings_of(owner)))]
         return list({rule.id: rule for target in targets for rule in self._constraints_on.get(target, ())}.values())
 
-    def columns_of(self, term: str) -> list[Column]:
-        """The columns that using a term takes: its own, its required filters', and those of what it is made from."""
-        columns = (column for owner in (term, *self.derived_from(term)) for column in self._own_columns(owner))
-        return list(dict.fromkeys(columns))
-
     def filter_table(self, constraint: Constraint) -> Table | None:
         """The table that a constraint's filter is over: the one that it names, or else its first target's."""
         mapping = self._first_mapping(constraint.applies_to)
@@ -187,50 +179,6 @@ class Graph:
             if isinstance(node, Term):
                 ids += [part for part in FORMULA_PART.findall(node.formula) if part not in ids]
         return None
-
-    def required_filters(self, term: str, table: Table) -> list[tuple[Constraint, Table]]:
-        """The filters that a term requires when it is computed over this table, each with the table that it tests."""
-        found = {rule.id: (rule, over) for rule, over in self._own_filters(term, table)}
-        for mapping in self.mappings_of(term):
-            if mapping.table and self.table_of(mapping) == table:
-                found |= {rule.id: (rule, over) for rule, over in self.filters_from_columns(mapping)}
-        return list(found.values())
-
-    def filters_from_columns(self, mapping: Mapping) -> list[tuple[Constraint, Table]]:
-        """The filters on the columns that a metric or a measure aggregates. One that it only tests brings none."""
-        terms = {column: self.column_terms.get(column) for column in self.usage(mapping).columns}
-        # A metric that is mapped to a column keeps its filter to itself.
-        filters = {
-            c: self._own_filters(term.id, c.table) for c, term in terms.items() if term and term.kind != "metric"
-        }
-        aggregated = self._aggregated_by(mapping) if any(filters.values()) else set()
-        return [required for column, own in filters.items() if column in aggregated for required in own]
-
-    def _aggregated_by(self, mapping: Mapping) -> set[Column]:
-        is_summed = self.terms[mapping.term].kind in ("metric", "measure")
-        if not mapping.expression:
-            return set(self.usage(mapping).columns) if is_summed else set()
-        selects = analyze_expression(mapping.expression, self.table_of(mapping), self.catalog(mapping.source)).selects
-        trees: list[exp.Expr] = [call for select in selects[:1] for call in select.aggregates]
-        if is_summed and not trees:
-            trees = [output.tree for select in selects[:1] for output in select.outputs]
-        return {ref.stored for tree in trees for ref in value_refs(tree) if ref.stored}
-
-    def _own_filters(self, term: str, table: Table) -> list[tuple[Constraint, Table]]:
-        found = []
-        for rule in self.constraints_of(term):
-            if rule.kind == "required_filter":
-                # A filter that names no table tests this one, if this one has all of its columns.
-                here = expression_usage(rule.filter, table, self.catalog(table.source)).columns
-                fits_here = not rule.table and len(here) >= len(self.usage(rule).columns)
-                found.append((rule, table if fits_here else self.filter_table(rule) or table))
-        return found
-
-    def table_filters(self, table: Table) -> list[tuple[Constraint, Table]]:
-        """The filters that any use of a table requires."""
-        term = self.table_terms.get(self.sharded.folded.get(table, table))
-        own = self.required_filters(term.id, table) if term else []
-        return own + [(rule, table) for rule in self.wide_rules(table) if rule.kind == "required_filter" and rule.table]
 
     def wide_rules(self, table: Table) -> list[Constraint]:
         """The constraints that name no term, and hold for this table's whole source or for the table by name."""
@@ -424,15 +372,6 @@ class Graph:
                 found = Usage((edge.from_table, edge.to_table), tuple(c for pair in edge.pairs for c in pair))
             self._usages[node.id] = found
         return self._usages[node.id]
-
-    def _own_columns(self, term: str) -> Iterator[Column]:
-        required = [c for c in self.constraints_of(term) if c.kind == "required_filter"]
-        required += [rule for mapping in self.mappings_of(term) for rule, _ in self.filters_from_columns(mapping)]
-        for node in (*self.mappings_of(term), *required):
-            yield from self.usage(node).columns
-        for part in FORMULA_PART.findall(self.terms[term].formula):
-            if part in self.terms:
-                yield from self._own_columns(part)
 
     def _column(self, table: Table, name: str) -> Column:
         return self.catalog(table.source).column(table, name) or table.column(name)

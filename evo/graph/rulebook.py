@@ -10,6 +10,7 @@ from evo.graph.counting import how_it_adds, limits_on_adding, path_in_words, tab
 from evo.graph.describe import CONSTRAINT_KINDS, clip, computed_codes, rule_words
 from evo.graph.equivalents import spanning_in_words
 from evo.graph.graph import Graph
+from evo.graph.requirements import columns_of, required_filters
 from evo.ontology.authorship import Lock
 from evo.ontology.names import Column, Role, Table, owner_id, part_id
 from evo.ontology.nodes import Constraint, Evidence, Mapping, Term
@@ -199,14 +200,14 @@ class _Writer:
         graph = self._graph
         mapping = next((each for each in graph.mappings_of(term.id) if each.expression), None)
         table = graph.table_of(mapping) if mapping else None
-        columns = graph.columns_of(term.id)
+        columns = columns_of(graph, term.id)
         spelt_anew = (alias for alias in term.aliases if not mapping or alias not in mapping.names)
         names = ", ".join(f'"{clip(name, 80)}"' for name in (term.name, *islice(spelt_anew, 4)))
         words = f"{names} on {self._name(table)}" if table else names
         sql = mapping.expression if mapping else term.formula
         parts, more = [RulePart(sql, table)] if mapping else [], ""
         home = table or next((column.table for column in columns), None)
-        filters = graph.required_filters(term.id, home) if home else []
+        filters = required_filters(graph, term.id, home) if home else []
         for rule, over in {(rule.filter, over): (rule, over) for rule, over in filters}.values():
             parts.append(RulePart(rule.filter, over))
             more += f", and {rule.filter}" if more else f", only where {rule.filter}"

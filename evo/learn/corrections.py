@@ -12,6 +12,7 @@ from evo.checks.query import CheckedQuery
 from evo.checks.warnings import warnings
 from evo.errors import EvoError
 from evo.evidence.proposed import proposed_nodes
+from evo.graph.requirements import table_filters
 from evo.graph.rulebook import HouseRule, house_rules
 from evo.graph.served import Served
 from evo.learn.rule import quoted
@@ -179,7 +180,7 @@ class CorrectionReader:
             yield from (rule.node.id for rule in self._rules if stems(node.name) in map(stems, _names_of(rule)))
         elif isinstance(node, Constraint) and (table := self._graph.filter_table(node)):
             tested = set(analyze_expression(node.filter, table, self._graph.catalog(table.source)).columns)
-            for habit, _ in self._graph.table_filters(table):
+            for habit, _ in table_filters(self._graph, table):
                 if not tested.isdisjoint(self._graph.usage(habit).columns):
                     yield habit.id
 

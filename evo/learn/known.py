@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from evo.graph.graph import Graph
+from evo.graph.requirements import table_filters
 from evo.learn.rule import MinedRule, counterpart_id, finding
 from evo.ontology.authorship import Lock
 from evo.ontology.nodes import Constraint, Mapping, Term
@@ -59,7 +60,7 @@ class Known:
     @cached_property
     def _filters(self) -> set[str]:
         graph, keys = self._graph, set()
-        required = [pair for table in graph.table_terms for pair in graph.table_filters(table)]
+        required = [pair for table in graph.table_terms for pair in table_filters(graph, table)]
         required += [(rule, table) for rule, table, _ in graph.join_conditions]
         for rule, table in required:
             keys |= {test.key for test in analyze_filter(rule.filter, table, graph.catalog(table.source))}

@@ -7,6 +7,7 @@ from sqlglot import exp
 
 from evo.errors import EvoError, QueryError
 from evo.graph.describe import clip
+from evo.graph.requirements import table_filters
 from evo.metrics.aggregates import Aggregate, balance_rule
 from evo.metrics.applied import how_to_lift
 from evo.metrics.dimensions import Dimension, of_column
@@ -66,7 +67,7 @@ class Balance:
             graph = compilation.graph
             on_the_date = [each for each in part.required if graph.usage(each[0]).columns == date.columns]
             on_time = [each for each in self._restrictions if part.follows(each.dimension, date)]
-            part.narrow(rows, on_time, [*graph.table_filters(part.table), *on_the_date])
+            part.narrow(rows, on_time, [*table_filters(graph, part.table), *on_the_date])
         periods = self._shift(rows)
         keys = {f"per{position + 1}": rows.value(column) for position, column in enumerate(self._per)}
         if periods.key:

@@ -8,6 +8,7 @@ from sqlglot import exp
 from evo.errors import EvoError
 from evo.graph.counting import limits_from_columns, own_limits
 from evo.graph.graph import Graph
+from evo.graph.requirements import required_filters, table_filters
 from evo.metrics.applied import Required
 from evo.metrics.own_sql import own_aggregates, parse_expression
 from evo.metrics.terms import sql_of, table_mappings
@@ -51,8 +52,8 @@ def aggregate_of(graph: Graph, term: Term, source: str, above: Sequence[Term]) -
             raise EvoError(f"`{term.id}` does not aggregate: its SQL is {sql}.", fix)
         sql = f"SUM({sql})" if mapping.column else f"SUM({sql}\n)"
     tree, owners = parse_expression(sql, dialect, term.id), [term, *above]
-    filters = [required for owner in owners for required in graph.required_filters(owner.id, table)]
-    unique = {rule.id: (rule, over) for rule, over in (*filters, *graph.table_filters(table))}
+    filters = [required for owner in owners for required in required_filters(graph, owner.id, table)]
+    unique = {rule.id: (rule, over) for rule, over in (*filters, *table_filters(graph, table))}
     rules = [rule for owner in owners for rule in own_limits(graph, owner.id)]
     if _adds_up(tree):
         rules += limits_from_columns(graph, mapping)

@@ -8,6 +8,7 @@ from functools import cached_property
 from sqlglot import exp
 
 from evo.errors import EvoError, QueryError
+from evo.graph.requirements import required_filters
 from evo.metrics.aggregates import Aggregate
 from evo.metrics.applied import Required
 from evo.metrics.clock import Clock
@@ -86,7 +87,7 @@ class PartRequest:
     @property
     def required(self) -> list[Required]:
         """The filters of the metrics, and those of the terms that the request uses."""
-        of_terms = (self.compilation.graph.required_filters(each.term, each.table) for each in self.dimensions)
+        of_terms = (required_filters(self.compilation.graph, each.term, each.table) for each in self.dimensions)
         return [*self.aggregate.filters, *(required for some in of_terms for required in some)]
 
     def clock(self, dimension: Dimension) -> Clock:

@@ -9,6 +9,7 @@ from sqlglot import exp
 
 from evo.errors import EvoError
 from evo.graph.paths import Edge, JoinPath
+from evo.graph.requirements import table_filters
 from evo.metrics.applied import Required
 from evo.metrics.compilation import Compilation
 from evo.metrics.dimensions import Dimension
@@ -223,7 +224,7 @@ class RowSet:
                 join = f"The join of {edge.from_table} and {edge.to_table} needs {rule.filter}"
                 raise EvoError(f"{join}, so `{term}` cannot filter through it.", "Write the SQL yourself.")
         own_conditions = [(rule, over) for rule, over in edge.conditions if over == table]
-        rows.obey([*self._graph.table_filters(table), *own_conditions])
+        rows.obey([*table_filters(self._graph, table), *own_conditions])
         rows.obey_far_filters()
         return rows
 
@@ -295,7 +296,7 @@ class RowSet:
             on += self._version(edge, table, alias)
             self.joined[key] = Joined(edge, table, alias, [column(alias, own) for _, own in pairs], on)
             self._say_join(near, edge)
-            self._obey_joined(path[: index + 1], self._graph.table_filters(table))
+            self._obey_joined(path[: index + 1], table_filters(self._graph, table))
         return self._aliases[_ids(path)]
 
     def _version(self, edge: Edge, table: Table, alias: str) -> list[exp.Expr]:

@@ -7,6 +7,7 @@ from sqlglot import exp
 
 from evo.checks.repeats import paths_to_one_row
 from evo.graph.graph import Graph
+from evo.graph.requirements import required_filters, table_filters
 from evo.ontology.nodes import Constraint, Mapping
 from evo.review.metric_answers import Answer, parts_of, select_of
 from evo.sql.analysis import Analysis, Condition, Select
@@ -57,9 +58,9 @@ def _required_by(graph: Graph, answer: Answer, mapping: Mapping) -> list[Require
     """Each test that the metric's rules put on the rows of one of its mappings."""
     table = graph.table_of(mapping)
     owners = (id for id in parts_of(graph, answer.metric.id) if mapping.term in parts_of(graph, id))
-    rules = [rule for id in owners for rule in graph.required_filters(id, table)]
+    rules = [rule for id in owners for rule in required_filters(graph, id, table)]
     tables = dict.fromkeys([table, *(over for _, over in rules)])
-    rules += [rule for read in tables for rule in graph.table_filters(read)]
+    rules += [rule for read in tables for rule in table_filters(graph, read)]
     for rule in graph.constraints.values():
         if rule.everywhere and (over := graph.filter_table(rule)) and paths_to_one_row(graph, table, over):
             rules.append((rule, over))
@@ -75,7 +76,7 @@ def further_filters(graph: Graph, answer: Answer, select: Select) -> list[Condit
     own += [part for mapping in mappings for part in _inner_filters(graph, mapping)]
     for table in (input.table for input in select.inputs if input.table):
         # The metric takes these on too, once it reads the table.
-        rules = [*graph.table_filters(table), *((r, over) for r, over, _ in graph.join_conditions if over == table)]
+        rules = [*table_filters(graph, table), *((r, over) for r, over, _ in graph.join_conditions if over == table)]
         own += [part for rule, over in rules for part in analyze_filter(rule.filter, over, graph.catalog(table.source))]
     tests = (test for test in select.conditions if len(test.inputs) == 1 and test.restricts is None and test.columns)
     return [test for test in tests if not _follows_from(graph, own, test)]

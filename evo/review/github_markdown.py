@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from evo.graph.rulebook import HouseRule, sections
 from evo.ontology.nodes import Evidence
 from evo.privacy.masking import masked
-from evo.review.diff import UNSERVED, Change, Diff, field_lines, shown
+from evo.review.changes import Change, Diff
+from evo.review.diff import UNSERVED
+from evo.review.fields import field_lines, shown
 from evo.review.findings import Finding, tally
 from evo.wording import count, listed, printable
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 from evo.errors import EvoError, QueryError, UnreachableError
 from evo.graph.describe import clip
 from evo.graph.equivalents import spanned_sources
+from evo.graph.requirements import columns_of
 from evo.graph.served import Served
 from evo.metrics.across.join import join_sql
 from evo.metrics.across.plan import Plan, plan_across
@@ -130,7 +131,7 @@ def _fault(served: Served, metric: Term) -> Fault | None:
 def _may_quote(served: Served, metric: Term) -> bool:
     """A refusal may quote a value that the compiler has read."""
     privacy = served.cached(_privacy)
-    return not any(column in privacy.personal(column.table.source) for column in served.graph.columns_of(metric.id))
+    return not any(column in privacy.personal(column.table.source) for column in columns_of(served.graph, metric.id))
 
 
 def _run(served: Served, metric: Term, source: str, sql: str) -> Fault | None:

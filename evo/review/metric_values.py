@@ -4,10 +4,11 @@ from dataclasses import replace
 from typing import Any
 
 from evo.errors import EvoError, UnreachableError
+from evo.graph.requirements import columns_of
 from evo.graph.served import Served
 from evo.privacy.disclosure import may_show_metric
 from evo.privacy.leaks import Privacy
-from evo.review.diff import Diff
+from evo.review.changes import Diff
 from evo.tools import metric
 from evo.workspace.config import CONFIG
 from evo.workspace.revision import Revision
@@ -36,7 +37,7 @@ def _value(served: Served | None, id: str) -> Any:
     except EvoError:
         return "(it does not run: see evo metric)"
     value = reply["rows"][0][0] if reply["rows"] else None
-    if may_show_metric(value, reply["sql"], served.graph.columns_of(id), served.cached(_privacy)):
+    if may_show_metric(value, reply["sql"], columns_of(served.graph, id), served.cached(_privacy)):
         return value
     return "(withheld: it reads a personal column)"
 

@@ -10,8 +10,9 @@ from evo.evaluate.folds import Folds
 from evo.evaluate.summary import Summary, summarize
 from evo.graph.graph import Graph
 from evo.graph.rulebook import HouseRule, rule_book
+from evo.review.changes import Diff
 from evo.review.check import check, in_force
-from evo.review.diff import Diff, compare, sources_of
+from evo.review.diff import compare, sources_of
 from evo.review.findings import Finding
 from evo.review.stored_renames import stored_renames
 from evo.sources.registry import Sources

@@ -9,7 +9,8 @@ from evo.graph.rulebook import LEGEND
 from evo.ontology.names import owner_id
 from evo.ontology.nodes import Evidence, is_example
 from evo.privacy.masking import masked
-from evo.review.diff import UNSERVED, Diff
+from evo.review.changes import Diff
+from evo.review.diff import UNSERVED
 from evo.review.github_markdown import (
     LIMIT,
     code,

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from evo.graph.counting import filters_from_afar
 from evo.graph.graph import Graph
+from evo.graph.requirements import required_filters, table_filters
 from evo.ontology.names import Table
 from evo.ontology.nodes import Constraint, Mapping, Node, Term
 from evo.sql.reader import analyze_expression, analyze_filter
@@ -76,7 +77,7 @@ class _Filters:
     def of_table(self, table: Table) -> dict[Test, Constraint]:
         reaching = (rule for rule in self._from_afar.get(table, ()) if rule.kind == "required_filter")
         far = [(rule, home) for rule in reaching if (home := self.graph.filter_table(rule))]
-        return self.tests([*self.graph.table_filters(table), *far])
+        return self.tests([*table_filters(self.graph, table), *far])
 
     def of_term(self, id: str) -> dict[Test, Constraint]:
         """Its own and its table's. Empty unless it is on one table."""
@@ -84,7 +85,7 @@ class _Filters:
         if len(tables) != 1:
             return {}
         table = tables.pop()
-        return self.of_table(table) | self.tests(self.graph.required_filters(id, table))
+        return self.of_table(table) | self.tests(required_filters(self.graph, id, table))
 
     def sql_of(self, id: str) -> set[tuple[Table, str]]:
         """Each expression of a term in canonical form, with its table."""

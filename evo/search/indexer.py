@@ -14,6 +14,7 @@ from evo.graph.graph import Graph
 from evo.graph.layers import curated_forms, telling_words
 from evo.graph.paths import Edge
 from evo.graph.remembered import remembered
+from evo.graph.requirements import columns_of
 from evo.graph.served import Served
 from evo.ontology.names import Column, Role, Table, part_id
 from evo.ontology.nodes import Term
@@ -184,7 +185,7 @@ class _Reach(NamedTuple):
 
 
 def _reach(graph: Graph, term: str) -> _Reach:
-    tables, columns = [graph.table_of(m) for m in graph.mappings_of(term) if m.table], graph.columns_of(term)
+    tables, columns = [graph.table_of(m) for m in graph.mappings_of(term) if m.table], columns_of(graph, term)
     reached = dict.fromkeys([*tables, *(column.table for column in columns)])
     joins = graph.join_path(reached) if len(reached) > 1 else []
     keys = (column for edge in joins for pair in edge.pairs for column in pair)

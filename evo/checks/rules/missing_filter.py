@@ -7,6 +7,7 @@ from sqlglot import exp
 from evo.checks.query import CheckedQuery, SqlWarning
 from evo.checks.repeats import paths_to_one_row
 from evo.graph.describe import reason
+from evo.graph.requirements import filters_from_columns, required_filters, table_filters
 from evo.graph.served import Served
 from evo.ontology.names import Column, Table
 from evo.ontology.nodes import Constraint, Mapping
@@ -32,7 +33,7 @@ def missing_filter(query: CheckedQuery) -> Iterator[SqlWarning]:
 
 def _of_tables(query: CheckedQuery) -> Iterator[Missing]:
     for table, input, select in query.analysis.reads:
-        for rule, tested in query.graph.table_filters(table):
+        for rule, tested in table_filters(query.graph, table):
             if _is_left_out(query, select, input, rule, tested):
                 yield str(query.stored(table)[0]), rule, tested
 
@@ -87,10 +88,10 @@ def _of_aggregate(query: CheckedQuery, select: Select, call: exp.Expr) -> Iterat
             if not _computes(query, mapping, call, columns):
                 continue
             # A column's filter is told once, of the column.
-            of_columns = [] if graph.terms[mapping.term] in own_terms else graph.filters_from_columns(mapping)
+            of_columns = [] if graph.terms[mapping.term] in own_terms else filters_from_columns(graph, mapping)
             lacking = [
                 (mapping.term, rule, tested)
-                for rule, tested in graph.required_filters(mapping.term, table)
+                for rule, tested in required_filters(graph, mapping.term, table)
                 if (rule, tested) not in of_columns
                 if not _is_met(query, select, [each for each in select.inputs if each.table == tested], rule, tested)
             ]

@@ -15,6 +15,7 @@ from evo.errors import EvoError
 from evo.graph.counting import counting_notes, filters_from_afar, limits_on_adding, with_facts
 from evo.graph.equivalents import spanned_sources
 from evo.graph.graph import Graph
+from evo.graph.requirements import filters_from_columns
 from evo.interop.exports import Export, only_in_words
 from evo.interop.expressions import only_where
 from evo.interop.lookup import Refusal
@@ -170,7 +171,7 @@ class Exporter:
             if table in self._from_afar:
                 raise Refusal("a filter on another table holds for it.")
         rules = {rule.id: rule for id in governed for rule in graph.constraints_of(id)}
-        rules |= {rule.id: rule for m in graph.mappings_of(term.id) for rule, _ in graph.filters_from_columns(m)}
+        rules |= {rule.id: rule for m in graph.mappings_of(term.id) for rule, _ in filters_from_columns(graph, m)}
         for rule in rules.values():
             if rule.kind != "required_filter":
                 continue

@@ -5,7 +5,8 @@ from dataclasses import replace
 from evo.ontology.nodes import LAYERS, Evidence
 from evo.ontology.ontology import Ontology
 from evo.ontology.patch import Patch
-from evo.review.diff import Change, node_changes
+from evo.review.changes import Change
+from evo.review.diff import node_changes
 from evo.review.github_markdown import heading
 from evo.review.report.shown import Json, Screen, without_empty
 from evo.review.standing import Standing

@@ -9,7 +9,7 @@ from evo.graph.paths import Edge
 from evo.ontology.codec import encode
 from evo.ontology.names import Table
 from evo.ontology.nodes import Constraint, Node, Term
-from evo.review.diff import shown
+from evo.review.fields import shown
 from evo.review.report.shown import Json, table_ids, without_empty
 from evo.review.report.words import searchable
 from evo.search.resolution import surrounding_rules
