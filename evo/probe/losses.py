@@ -6,6 +6,7 @@ from evo.errors import EvoError
 from evo.ontology.names import Role, part_id
 from evo.ontology.nodes import Mapping, Node
 from evo.ontology.ontology import Ontology
+from evo.ontology.patch import Patch
 from evo.probe.survey import Survey
 from evo.wording import listed
 
@@ -34,6 +35,18 @@ def refuse_large_removal(before: Ontology, survey: Survey, stale: Sequence[Node]
         )
         fix = "Check that it is the right source, and whole. After a rename, use --renamed. Else pass --allow-removal."
         raise EvoError(cause, fix)
+
+
+def emptied(before: Ontology, patch: Patch, survey: Survey) -> list[str]:
+    """A warning if tables that had rows have none now, since what was learned from those rows goes."""
+    added = {edit.node.id for edit in patch if edit.action == "add"}
+    tables = [str(t) for t in survey.probed if part_id(t.id, Role.EMPTY) in added and before.get(t.id)]
+    if not tables:
+        return []
+    return [
+        f"`{survey.source}` has no rows now in {listed(sorted(tables), 5)}, so the probe took out what it had learned "
+        "from them, such as codes and dates. If a load failed, mend it and probe again."
+    ]
 
 
 def _counts(mapping: Mapping, survey: Survey) -> bool:

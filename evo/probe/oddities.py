@@ -51,14 +51,13 @@ class Remark:
 def remark_nodes(source: Source, profile: TableProfile, joined: Collection[str]) -> Iterator[Node]:
     """The constraints that describe a table's oddities, with their evidence. `joined` names its join columns."""
     if not profile.rows:
-        empty = Remark("empty", "The table has no rows.", "COUNT(*)", _is_zero)
+        empty = Remark(Role.EMPTY, "The table has no rows.", "COUNT(*)", _is_zero)
         yield from _nodes(source, profile, profile.table.id, empty)
-        return
     for column in profile.columns.values():
         if column.name in profile.failures:
             continue
         identifies = column.name in (*joined, *profile.key) or may_name_a_key(column.name)
-        for remark in _remarks(column, identifies, source.dialect):
+        for remark in _remarks(column, identifies, bool(profile.rows), source.dialect):
             try:
                 yield from _nodes(source, profile, column.column.id, remark)
             except QueryError as error:
@@ -90,7 +89,8 @@ def _last_real_day(source: Source, column: ColumnProfile) -> str:
         return ""
 
 
-def _remarks(column: ColumnProfile, identifies: bool, dialect: str) -> Iterator[Remark]:
+def _remarks(column: ColumnProfile, identifies: bool, has_rows: bool, dialect: str) -> Iterator[Remark]:
+    """A unit that a name gives holds without rows too, and must still be known when they come."""
     rules = _SHAPE_RULES
     if not column.personal:
         rules += _VALUE_RULES
@@ -98,7 +98,8 @@ def _remarks(column: ColumnProfile, identifies: bool, dialect: str) -> Iterator[
             rules += _NUMBER_RULES
     name = ref(column.name, dialect)
     for rule in rules:
-        yield from rule(column, name, dialect)
+        if has_rows or rule is _unit:
+            yield from rule(column, name, dialect)
 
 
 def _nodes(source: Source, profile: TableProfile, owner: str, remark: Remark) -> list[Node]:
@@ -129,7 +130,7 @@ def _count(condition: str) -> str:
 
 def _empty_or_constant(column: ColumnProfile, name: str, dialect: str) -> Iterator[Remark]:
     if not column.filled:
-        yield Remark("empty", "It is NULL in every row.", f"COUNT({name})", _is_zero)
+        yield Remark(Role.EMPTY, "It is NULL in every row.", f"COUNT({name})", _is_zero)
     elif column.distinct == 1 and column.filled >= 10:
         statement = "Where it is not NULL, it only ever holds one value."
         yield Remark("constant", statement, f"COUNT(DISTINCT {name})", lambda count: count == 1)

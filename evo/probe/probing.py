@@ -15,7 +15,7 @@ from evo.probe.equivalences import suggest_equivalences
 from evo.probe.labels import read_labels, write_labels
 from evo.probe.last_probe import LastProbe, SeenTable
 from evo.probe.local_lists import store_lists
-from evo.probe.losses import refuse_large_removal
+from evo.probe.losses import emptied, refuse_large_removal
 from evo.probe.shards import families
 from evo.probe.survey import Survey, is_chosen, survey
 from evo.sources.profile import query_count
@@ -106,6 +106,7 @@ def probe(
     unchanged = {table for result in surveys for table in result.unchanged}
     seen = last and _seen(last, surveys, warnings).at(admitted.revision)
     unread = [result.source for result in surveys if result.is_mostly_unread]
+    warnings += [text for result in surveys for text in emptied(before, admitted.patch, result)]
     warnings += [notice.message(quoted=True) for result in surveys for notice in result.notices]
     warnings += [f"Most tables of `{name}` could not be read." for name in unread]
     return Probed(admitted.revision, admitted.patch, tables, warnings, list(unreachable), unchanged, seen, unread)

@@ -23,7 +23,7 @@ from evo.workspace.revision import Revision
 
 FEWEST = 3
 MAX_EMPTY = 12  # Shards are often made ahead of their rows. So many are passed over.
-_TRUE_OF_ONE_SHARD = (Role.RANGE, "constant", "empty")
+_TRUE_OF_ONE_SHARD = (Role.RANGE, "constant", Role.EMPTY)
 
 
 @dataclass(frozen=True)

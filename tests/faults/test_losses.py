@@ -28,3 +28,12 @@ def test_a_probe_that_reads_few_tables_fails_and_keeps_their_nodes(tmp_path):
     database(tmp_path / "db.sqlite", "UPDATE a SET n = '{'")
     found = evo(folder, "probe", code=1)
     assert found["found"]["tables"] == 7 and "Most tables of `db` could not be read." in found["warnings"]
+
+
+def test_a_table_that_loses_its_rows_is_named_once_and_keeps_the_units_in_its_names(tmp_path):
+    folder = probed(tmp_path, f"{SHOP} CREATE TABLE never (id INTEGER); ALTER TABLE a ADD price_cents INT DEFAULT 5")
+    database(tmp_path / "db.sqlite", "DELETE FROM a; CREATE TABLE new (id INTEGER)")
+    (warning,) = evo(folder, "probe")["warnings"]
+    assert "has no rows now in a, so" in warning
+    assert "In cents" in run(folder, "resolve", "db.a.price_cents").out
+    assert evo(folder, "probe")["warnings"] == []
