@@ -1,7 +1,7 @@
 """What the steps of compiling one request share."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from copy import copy
 from typing import Any
 
@@ -31,6 +31,8 @@ class Compilation:
         self.account = Account()
         self.families: dict[Table, Family] = {}  # The sharded tables whose shards are read as one, by the main shard.
         self.over_snapshots: dict[str, str] = {}  # The terms that take several snapshots of a table, each with how.
+        # The headings, if the query sorts or tests its groups. There, on some engines, they hide a table of their name.
+        self.shadowing: Sequence[str] = ()
         self._ctes: dict[str, exp.Expr] = {}
         self._unions: dict[str, ShardUnion] = {}
         self._answers: dict[str, list[tuple[Any, ...]]] = {}

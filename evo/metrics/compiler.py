@@ -135,6 +135,8 @@ def _compile(served: Served, request: MetricRequest, insisted: Collection[str]) 
     compilation.families = families_read(compilation, (leaf.aggregate for leaf in leaves))
     by = _groups(compilation, leaves, computed)
     compilation.request = replace(request, by=list(by.values()))
+    columns = [*by, *(request.instead or asked)]
+    compilation.shadowing = columns if totals or request.order or request.limit else ()
     parts = _parts(compilation, leaves)
     warn_of_mixed_dates(compilation, formulas)
     stack = Stack(compilation, parts)
@@ -143,7 +145,6 @@ def _compile(served: Served, request: MetricRequest, insisted: Collection[str]) 
     def sql_of(formula: str) -> exp.Expr:
         return formula_sql(formulas[formula], compilation.dialect, whole.values, stack.has_rows)
 
-    columns = [*by, *(request.instead or asked)]
     values = [whole.values[leaf] for leaf in request.instead.values()] or map(sql_of, asked.values())
     outputs = (*whole.groups, *values)
     query = whole.select([compilation.named(output, heading) for output, heading in zip(outputs, columns)])

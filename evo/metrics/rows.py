@@ -73,7 +73,8 @@ class RowSet:
         self.table, self.owner, self.may_repeat = table, owner, may_repeat
         self._compilation, self._graph, self._dialect = compilation, compilation.graph, compilation.dialect
         self._via, self._as_of = via, as_of
-        self._aliases: dict[_JoinIds, str] = {(): table.name}
+        self._aliases: dict[_JoinIds, str] = {}
+        self.alias = self._alias((), table.name)
         self.joined: dict[_JoinIds, Joined] = {}
         self._semi_joins: dict[_JoinIds, _SemiJoin] = {}
         self._further_joins: list[exp.Expr] = []
@@ -147,15 +148,15 @@ class RowSet:
         for batch in in_batches(family):
             rows = RowSet(self._compilation.aside(), self.table, self.owner, via=self._via, shards=batch)
             rows.take_periods_of(self)
-            starts = rows.select([self._compilation.column(self.table.name, SHARD_DATE)], distinct=True)
+            starts = rows.select([self._compilation.column(self.alias, SHARD_DATE)], distinct=True)
             needed.update(str(start)[:10] for (start,) in self._compilation.ask(starts, len(batch.shards)))
         chosen = [shard for shard in family.shards if str(shard.start) in needed]
         return ShardUnion(family, tuple(chosen or family.shards[-1:]))  # With no rows, one still gives the columns.
 
     def source(self) -> exp.Expr:
         if union := self.shards():
-            return self._compilation.named(verbatim(self._compilation.union(union)), self.table.name)
-        return table_as(self.table, self.table.name, self._dialect)
+            return self._compilation.named(verbatim(self._compilation.union(union)), self.alias)
+        return table_as(self.table, self.alias, self._dialect)
 
     def obey(self, required: Iterable[Required]) -> None:
         """Applies these required filters, unless they are lifted."""
@@ -232,7 +233,7 @@ class RowSet:
         near_alias, edge, rows = join
         near, pairs = edge.other(rows.table), _column_pairs(edge, rows.table)
         column = self._compilation.column
-        keys = rows.select([column(rows.table.name, own) for _, own in pairs], distinct=True)
+        keys = rows.select([column(rows.alias, own) for _, own in pairs], distinct=True)
         on: list[exp.Expr] = [column(near_alias, theirs).eq(column(alias, own)) for theirs, own in pairs]
         on += self._conditions([(rule, over) for rule, over in edge.conditions if over == near], {near: near_alias})
         return exp.Join(this=query_as(keys, alias, self._dialect), on=all_of(on))
@@ -292,7 +293,7 @@ class RowSet:
             on: list[exp.Expr] = [column(near_alias, theirs).eq(column(alias, own)) for theirs, own in pairs]
             on += self._conditions(edge.conditions, {near: near_alias, table: alias})
             partitions = partitions_of(self._graph, self.table, edge, table)
-            on += self._conditions(partitions, {self.table: self.table.name, table: alias})
+            on += self._conditions(partitions, {self.table: self.alias, table: alias})
             on += self._version(edge, table, alias)
             self.joined[key] = Joined(edge, table, alias, [column(alias, own) for _, own in pairs], on)
             self._say_join(near, edge)
@@ -363,7 +364,7 @@ class RowSet:
 
     def _alias(self, key: _JoinIds, name: str) -> str:
         """Gives the table that these joins lead to an alias that no other has."""
-        taken = {alias.lower() for alias in self._aliases.values()}
+        taken = {alias.lower() for alias in (*self._aliases.values(), *self._compilation.shadowing)}
         options = (name, *(f"{name[:20]}_{number}" for number in range(2, len(taken) + 3)))
         return self._aliases.setdefault(key, next(option for option in options if option.lower() not in taken))
 

@@ -359,6 +359,12 @@ def test_text_is_sorted_as_what_it_holds(ask):
     assert warned(ask("most", metrics("typed", most="MAX(qty)"))) == ["text_as_number"]
 
 
+def test_a_heading_hides_no_table_from_a_test_of_totals(ask):
+    reply = ask("by_line as items", "by_line / 10 as invoices", by=["currency"], where=[("by_line", ">", 150)])
+    assert [row[1:] for row in numbers(reply)] == [[300, 30]]
+    assert "items.cents" not in reply.data["sql"] and "invoices.id" not in reply.data["sql"]  # BigQuery would fail.
+
+
 def test_text_that_cannot_be_read_for_sure(ask):
     assert warned(ask("typed", where=[("qty", ">", 10)])) == ["stored_as_text"]
     assert numbers(ask("typed", calendar(time_zone="UTC"), where=["iso = 2024-02"])) == [[4]]
