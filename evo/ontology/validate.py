@@ -51,6 +51,7 @@ class Problem(NamedTuple):
     field: str
     cause: str
     fix: str
+    missing: str = ""  # The id that it refers to, if no node has that.
 
 
 def problems(ontology: Ontology, sources: Collection[str], since: Ontology | None = None) -> Iterator[Problem]:
@@ -103,7 +104,7 @@ def _references(ontology: Ontology, nodes: Iterable[Node]) -> Iterator[Problem]:
             if found is None or found.family not in families:
                 cause = f"`{node.id}` refers to `{target}`, which is not among the {' or '.join(families)}."
                 known = (other.id for other in ontology if other.family in families)
-                yield Problem(node, name, cause, f"{suggest(target, known)} Or remove the reference.")
+                yield Problem(node, name, cause, f"{suggest(target, known)} Or remove the reference.", target)
 
 
 def _relations(ontology: Ontology) -> Iterator[Problem]:

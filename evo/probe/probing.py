@@ -5,13 +5,11 @@ from dataclasses import dataclass, field, replace
 
 from evo.errors import EvoError, UnreachableError, suggest
 from evo.evidence.admit import OUTRANKED, admit
-from evo.graph.graph import Graph
-from evo.graph.look_alikes import guessed_renames, rename_command
-from evo.ontology.names import Role, Table, make_id, part_id, root_id
-from evo.ontology.nodes import Mapping, Node, Relation
-from evo.ontology.ontology import Ontology
+from evo.ontology.names import Role, Table, part_id
+from evo.ontology.nodes import Mapping, Node
 from evo.ontology.patch import Patch
 from evo.probe.equivalences import suggest_equivalences
+from evo.probe.gone import about_what_is_gone, owners
 from evo.probe.labels import read_labels, write_labels
 from evo.probe.last_probe import LastProbe, SeenTable
 from evo.probe.local_lists import store_lists
@@ -19,7 +17,6 @@ from evo.probe.losses import emptied, refuse_large_removal
 from evo.probe.shards import families
 from evo.probe.survey import Survey, is_chosen, survey
 from evo.sources.profile import query_count
-from evo.sources.registry import Sources
 from evo.text.identifiers import may_name_a_key
 from evo.workspace.date_spans import read_date_spans, write_date_spans
 from evo.workspace.revision import Revision
@@ -94,7 +91,7 @@ def probe(
     ]
     warnings += [text for result in surveys for text in result.warnings]
     vanished = {id: name for result in surveys for id, name in result.vanished.items()}
-    warnings += _about_what_is_gone(before, admitted.revision, vanished, sources)
+    warnings += about_what_is_gone(before, admitted.revision, vanished, sources)
     warnings += _still_published(admitted.revision)
     warnings += [f"`{id}` was left out. {reason}" for id, reason in admitted.refused if reason != OUTRANKED]
     tables = [table for result in surveys for table in (*result.probed, *result.unchanged)]
@@ -145,13 +142,6 @@ def _no_match(only: Sequence[str], tables: list[Table]) -> EvoError:
     return EvoError(f"No table matches --only {', '.join(only)}.", suggest(only[0], {str(table) for table in tables}))
 
 
-def _owners(id: str) -> tuple[str, str]:
-    """The ids of the column or the table that a generated node belongs to, and of the table in case it is a column."""
-    owner = root_id(id)
-    is_passage = "#" in owner
-    return owner, "" if is_passage else owner.rpartition(".")[0]
-
-
 def _not_dismissed(revision: Revision, nodes: list[Node]) -> Iterator[Node]:
     """The nodes, without new ones about a table or a column whose term a person has deleted or rejected."""
 
@@ -159,7 +149,7 @@ def _not_dismissed(revision: Revision, nodes: list[Node]) -> Iterator[Node]:
         term = revision.ontology.get(id)
         return term.status == "rejected" if term else revision.was_deleted(id)
 
-    return (node for node in nodes if revision.ontology.get(node.id) or not any(map(dismissed, _owners(node.id))))
+    return (node for node in nodes if revision.ontology.get(node.id) or not any(map(dismissed, owners(node.id))))
 
 
 def _no_longer_found(revision: Revision, survey: Survey) -> Iterator[Node]:
@@ -172,9 +162,9 @@ def _no_longer_found(revision: Revision, survey: Survey) -> Iterator[Node]:
         covered |= {m.term for m in mappings if m.source == survey.source and m.id == part_id(m.term, Role.PASSAGE)}
     waiting = _about_unread_files(revision, survey)
     for (layer, id), node in revision.ontology.nodes.items():
-        owner, table = _owners(id)
+        owner, table = owners(id)
         is_outdated = (owner in covered or table in covered) and owner not in survey.failed_columns
-        is_orphan = bool(gone) and any(_owners(target)[0] in gone for _, target, _ in node.references())
+        is_orphan = bool(gone) and any(owners(target)[0] in gone for _, target, _ in node.references())
         is_stale = (is_outdated or is_orphan) and layer == "content" and id not in written and id not in waiting
         if is_stale and revision.lock.creator(node.key) == "probe":
             yield node
@@ -186,7 +176,7 @@ def _about_unread_files(revision: Revision, survey: Survey) -> set[str]:
     if survey.unread:
         for node in revision.ontology:
             about = (node.id, *(target for _, target, _ in node.references()))
-            if any(owner in survey.unread for id in about for owner in _owners(id)):
+            if any(owner in survey.unread for id in about for owner in owners(id)):
                 ids.update([node.id], getattr(node, "evidence", ()))
     return ids
 
@@ -197,38 +187,3 @@ def _still_published(revision: Revision) -> Iterator[str]:
         if mapping.personal and (codes := revision.ontology.get(part_id(mapping.term, Role.CODES))):
             place = revision.locations[codes.key]
             yield f"{place.file}:{place.line}: `{codes.id}` lists personal values. Delete it, and what cites it."
-
-
-def _about_what_is_gone(before: Ontology, after: Revision, vanished: dict[str, str], sources: Sources) -> list[str]:
-    """A warning for each node that others wrote about a table or a column that is gone. The probe leaves those.
-
-    If any of these seem only to have been renamed, the command for that comes first.
-    """
-    if not vanished:
-        return []
-    warnings, missed = [], set[str]()
-    for node in after.ontology:
-        gone = [id for id in _subjects(node) if id in vanished]
-        if gone and not after.lock.is_only_by(node, "probe"):
-            missed.update(gone, *map(_owners, gone))
-            place, name = after.locations[node.key], vanished[gone[0]]
-            warnings.append(
-                f"{place.file}:{place.line}: `{node.id}` is about {name}, which is gone. Move it or delete it."
-            )
-    guesses = guessed_renames(Graph(before, sources), sources) if warnings else {}
-    if guesses := {old: new for old, new in guesses.items() if old.id in missed}:
-        seen = "; ".join(f"`{old}` is gone, and `{new}` has appeared" for old, new in guesses.items())
-        command = rename_command(guesses, with_source=len(sources) > 1)
-        warnings.insert(0, f"{seen}. After a rename, `{command}` moves what you wrote.")
-    return warnings
-
-
-def _subjects(node: Node) -> list[str]:
-    """The ids of what a node is about."""
-    about = [node.id, _owners(node.id)[0], *(target for _, target, _ in node.references())]
-    if isinstance(node, Relation) and node.join:
-        ends = ((node.from_, node.join.from_columns), (node.to, node.join.to_columns))
-        about += [f"{table}.{make_id(name)}" for table, names in ends for name in names]
-    if isinstance(node, Mapping):
-        about += [node.place.column(node.column).id, node.place.id]
-    return about

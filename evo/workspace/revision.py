@@ -31,6 +31,7 @@ from evo.workspace.yaml_edit import Changes, edit_lists, keeping_line_ends, reke
 YAML = (".yaml", ".yml")
 FileChanges = dict[str, bytes | None]  # By path from the workspace's root. None deletes.
 _SHORT = re.compile(f"^(version: 2|({'|'.join(SECTIONS)}):)".encode(), re.MULTILINE)
+_DELETED = "It has been deleted. Bring it back, as `git restore` does for a whole file, or remove this reference too."
 CACHED_BYTES = 500_000  # Less YAML than this loads too quickly to need a cache.
 
 
@@ -94,7 +95,8 @@ class Revision:
             return
         for problem in problems(ontology, self.config.sources, self.patched_from):
             location = self.locations[problem.node.key]
-            yield EvoError(problem.cause, problem.fix, file=location.file, line=location.line_of(problem.field))
+            fix = _DELETED if problem.missing and self.was_deleted(problem.missing) else problem.fix
+            yield EvoError(problem.cause, fix, file=location.file, line=location.line_of(problem.field))
 
     def require_valid(self) -> None:
         """A large ontology is validated once: the cache notes which were, and with which sources."""

@@ -1,5 +1,5 @@
 import pytest
-from support import database, evo, git, probed, run
+from support import database, evo, git, probed, run, write
 
 SHOP = "".join(f"CREATE TABLE {name} (id INTEGER, n INTEGER); INSERT INTO {name} VALUES (1, 5);" for name in "abc")
 
@@ -37,3 +37,19 @@ def test_a_table_that_loses_its_rows_is_named_once_and_keeps_the_units_in_its_na
     assert "has no rows now in a, so" in warning
     assert "In cents" in run(folder, "resolve", "db.a.price_cents").out
     assert evo(folder, "probe")["warnings"] == []
+
+
+def test_sql_of_a_persons_that_reads_a_lost_column_is_named_with_the_rename(tmp_path):
+    folder = probed(tmp_path, SHOP)
+    rules = "rules: [{id: some, always: n > 0, statement: So.}]"
+    write(folder, "ontology/content/mine.yaml", f"version: 2\ntable: db.a\nmetrics: {{total: SUM(n)}}\n{rules}\n")
+    database(tmp_path / "db.sqlite", "ALTER TABLE a RENAME n TO amount")
+    offer, *named = evo(folder, "probe")["warnings"]
+    assert "--renamed a.n=amount" in offer and [text.split("`")[1] for text in named] == ["total:sql", "some"]
+
+
+def test_a_reference_to_a_deleted_file_says_how_to_bring_it_back(tmp_path):
+    folder = probed(tmp_path, SHOP + "CREATE TABLE d (a_id INTEGER REFERENCES a (id)); INSERT INTO d VALUES (1)")
+    (folder / "ontology/content/db/a.yaml").unlink()
+    done = run(folder, "probe")
+    assert done.code == 2 and "d.yaml" in done.err and "git restore" in done.err
