@@ -57,6 +57,8 @@ def _verify(evidence: Evidence, source: Source) -> Verification:
 
     observed = None
     if expect.min_match is not None:
+        if expect.min_match and (not rows or rows[0][0] is None):
+            return Verification("min_match", "No row has a value to match.")
         observed = round(_share(rows), 4)
         if observed < expect.min_match:
             return Verification("min_match", f"{observed:.0%} match, and {expect.min_match:.0%} should.", observed)

@@ -146,7 +146,7 @@ class Describer:
 
     def join(self, edge: Edge, aside: bool = True) -> list[Line]:
         condition = edge.condition(self.graph.dialect(edge.from_table.source))
-        text = f"Join: {condition} ({edge.cardinality.replace('_', ' ')})"
+        text = f"Join: {condition} ({edge.remark()})"
         nodes = (edge.relation, *self._cited(edge.relation))
         notes = (line for relation in edge.relations for line in self._notes(relation))
         return [Line(text, nodes, self.graph.usage(edge.relation), (edge,), aside), *notes]

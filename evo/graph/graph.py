@@ -297,7 +297,8 @@ class Graph:
         catalog = self.catalog(many.source)
         tests = (test.tree for rule, table in conditions for test in analyze_filter(rule.filter, table, catalog))
         further = (f"({sql})" if " OR " in (sql := written(tree, catalog.dialect)) else sql for tree in tests)
-        return edge._replace(conditions=conditions, further=tuple(further))
+        findings = (self.constraints.get(part_id(id, Role.BROKEN)) for id in relation.evidence)
+        return edge._replace(conditions=conditions, further=tuple(further), broken=next(filter(None, findings), None))
 
     def _edge_on_columns(self, relation: Relation) -> Edge | None:
         ends = [next((m for m in self.mappings_of(term) if m.table), None) for term in (relation.from_, relation.to)]

@@ -25,6 +25,7 @@ class Edge(NamedTuple):
     conditions: tuple[tuple[Constraint, Table], ...] = ()  # What it needs beside its keys, each with its table.
     further: tuple[str, ...] = ()  # Those conditions as SQL that names its tables.
     repeated_as: tuple[Relation, ...] = ()  # Other relations that join the same columns.
+    broken: Constraint | None = None  # The finding that it had stopped matching at the last probe.
 
     @property
     def relations(self) -> tuple[Relation, ...]:
@@ -60,6 +61,11 @@ class Edge(NamedTuple):
         keys = (f"{qualified(one, dialect)} = {qualified(other, dialect)}" for one, other in self.pairs)
         return " AND ".join([*keys, *self.further])
 
+    def remark(self, kind: str = "") -> str:
+        """What stands in brackets after its condition: `kind`, or else its cardinality, and whether it is broken."""
+        kind = kind or self.cardinality.replace("_", " ")
+        return f"{kind}; at the last probe, many rows found no partner" if self.broken else kind
+
     def as_json(self) -> dict[str, Any]:
         described = {
             "id": self.relation.id,
@@ -69,7 +75,7 @@ class Edge(NamedTuple):
             "to_columns": list(self.to_columns),
             "cardinality": self.cardinality,
         }
-        optional = {"conditions": list(self.further), "other_ids": self.ids[1:]}
+        optional = {"conditions": list(self.further), "other_ids": self.ids[1:], "broken": bool(self.broken)}
         return described | {name: value for name, value in optional.items() if value}
 
 
@@ -89,7 +95,8 @@ def distinct_joins(edges: Iterable[Edge], key_of: Callable[[Table], Collection[C
     def merged(group: list[Edge]) -> Edge:
         kept = max(group, key=caution)
         others = {edge.relation.id: edge.relation for edge in group if edge.relation.id != kept.relation.id}
-        return kept._replace(repeated_as=tuple(others.values()))
+        broken = next(filter(None, (edge.broken for edge in group)), None)
+        return kept._replace(repeated_as=tuple(others.values()), broken=broken)
 
     return [group[0] if len(group) == 1 else merged(group) for group in alike.values()]
 

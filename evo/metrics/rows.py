@@ -358,6 +358,8 @@ class RowSet:
     def _say_join(self, near: Table, edge: Edge, which: str = "") -> None:
         columns = " and ".join(theirs for theirs, _ in _column_pairs(edge, edge.other(near)))
         self._compilation.account.say("Joins", f"{near.name}.{columns} to {which}{edge.other(near).name}")
+        if edge.broken:
+            self._compilation.account.warn("broken_join", edge.broken.id, edge.broken.statement)
 
     def _quote(self, name: str) -> str:
         return quote(name, self._dialect)

@@ -80,6 +80,7 @@ class Role(StrEnum):
     HISTORY = "history"  # The constraint that a table holds versions.
     RANGE = "range"  # The constraint that says when a column's dates start.
     EMPTY = "empty"  # The observation that a table has no rows, or a column no values.
+    BROKEN = "broken"  # The observation that a join's evidence has stopped holding. It belongs to that evidence.
     COPY = "copy"  # The relation from a copy or a shard to its main table.
     LAYER = "layer"  # The relation from a raw, staged or retired table to its curated form.
     SAME = "same"  # Starts the role of a suggested equivalence. The column of the other source follows, after a dot.

@@ -43,6 +43,14 @@ def mark_personal(
             profile.personal = is_personal(config, profile.column, known=True)
 
 
+def is_newly_personal(revision: Revision, profile: ColumnProfile) -> bool:
+    """Whether a column is marked for the first time, and has values by which it could make others personal."""
+    mapping_id = part_id(profile.column.id, Role.COLUMN)
+    if not profile.personal or profile.numeric or mark_of(revision, mapping_id) or revision.was_deleted(mapping_id):
+        return False
+    return bool(_distinctive_values(profile))
+
+
 def comment_quotes_a_value(column: ColumnProfile) -> bool:
     """Whether a personal column's comment holds one of its values, as when a catalog tool pastes in samples."""
     if not column.personal:

@@ -41,9 +41,10 @@ def naming(
 
 def with_other_kin(kinship: Kinship, tables: Collection[Table], before: Ontology) -> Iterator[Table]:
     """Those that have become, or ceased to be, a copy or an early form of another; and that other."""
+    by_id = {table.id: table for table in tables}
     kinds: list[tuple[Role, Mapping[Table, Table]]] = [(Role.COPY, kinship.mains), (Role.LAYER, kinship.curated)]
     for role, others in kinds:
         for table in tables:
-            relation, other = before.get(part_id(table.id, role)), others.get(table)
-            if getattr(relation, "to", None) != (other and other.id):
-                yield from filter(None, (table, other))
+            earlier, other = getattr(before.get(part_id(table.id, role)), "to", ""), others.get(table)
+            if earlier != (other.id if other else ""):
+                yield from filter(None, (table, other, by_id.get(earlier)))

@@ -29,7 +29,8 @@ def is_passed_over(table: TableProfile, column: ColumnProfile, target: Target) -
     others = [other for other in target.table.columns.values() if other is not target.column]
     if target.table is table:
         return _is_own_id(column, target)
-    return any(words(other.name) == words(column.name) or _is_own_id(other, target) for other in others)
+    name = "".join(words(column.name))
+    return any("".join(words(other.name)) == name or _is_own_id(other, target) for other in others)
 
 
 def is_a_guess(column: ColumnProfile, target: Target, name_score: float) -> bool:

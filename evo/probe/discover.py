@@ -45,7 +45,10 @@ class Kinship(NamedTuple):
 class Discovery:
     def __init__(self, source: Source, profiles: Mapping[Table, TableProfile], kinship: Kinship) -> None:
         mains, versioned, self._curated = kinship
-        self._source, self._mains, self._versioned = source, mains, versioned
+        self._source, self._profiles, self._mains, self._versioned = source, profiles, mains, versioned
+        self._forms: dict[Table, list[Table]] = defaultdict(list)  # Of each curated table, the earlier ones.
+        for earlier, curated in self._curated.items():
+            self._forms[curated].append(earlier)
         originals = [profile for profile in profiles.values() if profile.table not in mains]
         self._owners = {table: _owners(table, key, originals, versioned) for table, key in versioned.items()}
         # A history stands in for the things that it has versions of, unless they have a table.
@@ -80,6 +83,36 @@ class Discovery:
         reached = {join.target for join in joins if join.certain and join.to_key} | {join.target for join in known}
         return [join for join in joins if join.to_key or join.target not in reached]
 
+    def fits_a_nearer_form(self, join: CandidateJoin) -> bool:
+        """Whether its column would be joined today to the target's main table, or to its form in another layer."""
+        table, last = self._profiles[join.table], self._last_form(join.target)
+        nearer = [
+            form
+            for form in (last, *self._forms.get(last, ()))
+            if join.target in self._mains or self._nearness(join.table, form) > self._nearness(join.table, join.target)
+        ]
+        column = table.columns[join.columns[0]]
+        if not nearer or not column.filled:
+            return False
+        return any(found.certain and found.target in nearer for found in self._by_column(table, column))
+
+    def _last_form(self, table: Table) -> Table:
+        """The table that is read in place of this one, if it is a copy or of an early layer."""
+        main = self._mains.get(table, table)
+        return self._curated.get(main, main)
+
+    def _nearness(self, table: Table, other: Table) -> tuple[bool, bool]:
+        """A sort key that is highest for a table of the same layer."""
+        return (other in self._curated) == (table in self._curated), other.schema == table.schema
+
+    def _shared_by_forms(self, scores: dict[Target, float]) -> dict[Target, float]:
+        """A name that points at a table's key points as clearly at that of its other forms, however they are called."""
+        best: dict[Table, float] = defaultdict(float)
+        forms = {target: self._last_form(target.table.table) for target in scores if target.is_key}
+        for target, form in forms.items():
+            best[form] = max(best[form], scores[target])
+        return scores | {target: best[form] for target, form in forms.items()}
+
     def _to_owner(self, table: TableProfile, joined: set[str]) -> list[CandidateJoin]:
         """The join from a history to the table that it has versions of, if half of its rows match."""
         key = self._versioned.get(table.table, ())
@@ -107,13 +140,12 @@ class Discovery:
         return None
 
     def _by_column(self, table: TableProfile, column: ColumnProfile) -> list[CandidateJoin]:
-        scores = dict.fromkeys(self._targets.by_value(table, column), 0.0) | self._targets.by_name(table, column)
+        named = self._shared_by_forms(self._targets.by_name(table, column))
+        scores = dict.fromkeys(self._targets.by_value(table, column), 0.0) | named
         targets = [target for target, score in scores.items() if self._is_plausible(table, column, target, score)]
 
         def rank(target: Target) -> tuple[float, bool, bool, bool]:
-            other = target.table.table
-            is_as_curated = (other in self._curated) == (table.table in self._curated)
-            return scores[target], target.is_key, is_as_curated, other.schema == table.table.schema
+            return scores[target], target.is_key, *self._nearness(table.table, target.table.table)
 
         targets.sort(key=lambda target: (rank(target), target.table.rows), reverse=True)
         joins: list[CandidateJoin] = []
@@ -162,8 +194,7 @@ class Discovery:
 
     def _is_another(self, table: TableProfile, other: TableProfile) -> bool:
         """Whether `other` is neither this table, nor the one that it is a copy of, nor that in another layer."""
-        own = self._mains.get(table.table, table.table)
-        return self._curated.get(own, own) != self._curated.get(other.table, other.table)
+        return self._last_form(table.table) != self._last_form(other.table)
 
     def _measured(self, table: TableProfile, join: CandidateJoin) -> CandidateJoin:
         join = replace(join, sampled=table.sampled, percent=table.percent)

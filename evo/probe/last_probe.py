@@ -15,6 +15,7 @@ from evo.sources.cells import plain
 from evo.sources.profile import ColumnProfile, TableProfile, empty_profile
 from evo.sources.protocol import TableInfo
 from evo.text.identifiers import may_name_a_key
+from evo.workspace.date_spans import read_date_spans
 from evo.workspace.disk import replacing
 from evo.workspace.lockfile import lock_path
 from evo.workspace.revision import Revision
@@ -59,13 +60,19 @@ class LastProbe:
 
     @classmethod
     def read(cls, workspace: Workspace, revision: Revision) -> "LastProbe":
-        """Without the tables about which the ontology has changed since: by hand, by a round or by a checkout."""
+        """Without the tables about which the ontology has changed since: by hand, by a round or by a checkout.
+
+        Nor has it those whose spans of dates have been lost.
+        """
         try:
             data = json.loads(workspace.own_cache(_FILE).read_bytes())
             earlier = {path: (digest, ids) for path, (digest, ids) in data["files"].items()}
             tables = {id: SeenTable(**fields) for id, fields in data["tables"].items()}
+            undated = _tables(set(data["dated"]).difference(read_date_spans(workspace)))
         except (OSError, ValueError, TypeError, KeyError, AttributeError):
             return cls()
+        for id in undated:
+            tables.pop(id, None)
         files = _subjects(revision, earlier)
         for path in files.keys() | earlier.keys():
             old, new = earlier.get(path, ("", [])), files.get(path, ("", []))
@@ -79,7 +86,8 @@ class LastProbe:
 
     def write(self, workspace: Workspace) -> None:
         """Call it once all that is made from the tables' rows has been written."""
-        data = {"tables": {id: vars(seen) for id, seen in self.tables.items()}, "files": self.files}
+        tables = {id: vars(seen) for id, seen in self.tables.items()}
+        data = {"tables": tables, "files": self.files, "dated": list(read_date_spans(workspace))}
         with suppress(OSError), replacing(workspace.own_cache(_FILE)) as draft:
             draft.write_text(json.dumps(data), encoding="ascii")
 

@@ -8,7 +8,7 @@ from evo.errors import QueryError
 from evo.evidence import make
 from evo.evidence.expectations import Verification, verify
 from evo.evidence.joins import CandidateJoin, join_evidence, join_relation, match_query, type_condition, with_match_rate
-from evo.ontology.names import Table
+from evo.ontology.names import Role, Table, part_id
 from evo.ontology.nodes import Constraint, Evidence, Node, Relation
 from evo.ontology.ontology import Ontology
 from evo.probe.cardinality import Cardinalities
@@ -56,14 +56,14 @@ def find_joins(
     discovery = Discovery(source, profiles, kinship)
     polymorphic = {table: discovery.polymorphic_keys(profiles[table]) for table in probed}
     for join, relation in _in_ontology(before, profiles):
-        is_misread = join.table in probed and _is_misread(join, profiles, polymorphic[join.table], catalog, before)
-        if is_misread and revision.lock.is_only_by(relation, "probe"):
-            continue
+        may_go = join.table in probed and _is_guessed(join, relation, profiles[join.table], catalog, revision)
+        if may_go and (_is_misread(join, profiles, polymorphic, before) or _is_outdone(join, discovery, before)):
+            continue  # It is sought afresh.
         if join.table in probed or join.target in probed:
             relation, warning = cardinalities.remeasured(join, relation, revision)
             result.warnings += filter(None, [warning])
         if join.table in probed:
-            _keep(source, join, relation, before, result)
+            _keep(source, profiles[join.table], join, relation, before, result)
         elif relation != before.get(relation.id):
             result.nodes[join.table].append(relation)
         if not _awaits_values(join, before):
@@ -93,24 +93,36 @@ def find_joins(
     return result
 
 
+def _is_guessed(
+    join: CandidateJoin, relation: Relation, table: TableProfile, catalog: Catalog, revision: Revision
+) -> bool:
+    """Whether it is a join on one column that a probe found, and that nobody has declared or edited."""
+    is_undeclared = len(join.columns) == 1 and join not in _declared(table, catalog)
+    return is_undeclared and revision.lock.is_only_by(relation, "probe")
+
+
+def _is_outdone(join: CandidateJoin, discovery: Discovery, before: Ontology) -> bool:
+    """Whether a form of its target has appeared that it should end in, such as a mart after its staging table."""
+    links = (before.get(part_id(join.target.id, role)) for role in (Role.LAYER, Role.COPY))
+    is_unlinked = any(link and link.status == "rejected" for link in links)
+    return not is_unlinked and not before.get(join.id("when")) and discovery.fits_a_nearer_form(join)
+
+
 def _is_misread(
     join: CandidateJoin,
     profiles: Mapping[Table, TableProfile],
-    polymorphic: list[PolymorphicKey],
-    catalog: Catalog,
+    polymorphic: Mapping[Table, list[PolymorphicKey]],
     before: Ontology,
 ) -> bool:
-    """Whether an undeclared join takes a row number or a polymorphic key for a plain key. It is sought afresh."""
+    """Whether a join takes a row number or a polymorphic key for a plain key."""
     table, other = profiles[join.table], profiles[join.target]
-    if len(join.columns) > 1 or join in _declared(table, catalog):
-        return False
     column = table.columns[join.columns[0]]
     if before.get(join.id("when")):
         return counts_own_rows(table, column)
     if is_row_number(column) and stem(column.name) != subject(join.target.name):
         return True
     target = Target(other, other.columns[join.target_columns[0]])
-    return is_passed_over(table, column, target) or any(key.column == column.name for key in polymorphic)
+    return is_passed_over(table, column, target) or any(key.column == column.name for key in polymorphic[join.table])
 
 
 def _follows_the_data(earlier: Relation, join: CandidateJoin, revision: Revision) -> bool:
@@ -136,8 +148,10 @@ def _awaits_values(join: CandidateJoin, ontology: Ontology) -> bool:
     return isinstance(evidence, Evidence) and evidence.expect.min_match is None
 
 
-def _keep(source: Source, join: CandidateJoin, relation: Relation, before: Ontology, result: SourceJoins) -> None:
-    """Add a join that the ontology has, unchanged. If it has stopped matching, warn: the data may be at fault."""
+def _keep(
+    source: Source, table: TableProfile, join: CandidateJoin, relation: Relation, before: Ontology, result: SourceJoins
+) -> None:
+    """Add a join that the ontology has, unchanged. If it has stopped matching, say so: the data may be at fault."""
     is_active = relation.status == "active"
     result.nodes[join.table].append(relation)
     if is_active:
@@ -149,7 +163,7 @@ def _keep(source: Source, join: CandidateJoin, relation: Relation, before: Ontol
     evidence = before.get(join.id("matches"))
     if not isinstance(evidence, Evidence):
         return
-    verified = verify(evidence, source) if is_active else Verification()
+    verified = verify(evidence, source) if is_active and table.rows else Verification()
     if not verified.holds and not verified.observed and evidence.sampled and not before.get(join.id("when")):
         # A table that has become a view, or has hidden columns now, can give only its first rows.
         on_first_rows = replace(evidence, query=match_query(source, replace(join, sampled=True)))
@@ -159,6 +173,22 @@ def _keep(source: Source, join: CandidateJoin, relation: Relation, before: Ontol
     result.nodes[join.table].append(replace(evidence, status="active" if is_active else "draft"))
     if problem := verified.problem:
         result.warnings.append(f"The join {join} no longer holds. {problem} Mend the data, or reject `{relation.id}`.")
+    if verified.failed == "min_match" and verified.observed is not None:
+        result.nodes[join.table].append(_broken(join, evidence, verified))
+
+
+def _broken(join: CandidateJoin, evidence: Evidence, verified: Verification) -> Constraint:
+    """The observation by which agents learn that a join has stopped matching."""
+    return Constraint(
+        id=part_id(evidence.id, Role.BROKEN),
+        kind="observation",
+        applies_to=tuple(join.table.column(name).id for name in join.columns),
+        statement=(
+            f"The join {join} was broken at the last probe: {verified.problem} "
+            "A query over it loses rows, or puts them under NULL."
+        ),
+        evidence=(evidence.id,),
+    )
 
 
 def _declared(profile: TableProfile, catalog: Catalog) -> Iterator[CandidateJoin]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from evo.ontology.names import Column, Role, Table, part_id, root_id
 from evo.ontology.nodes import Mapping, Node, Relation
 from evo.ontology.ontology import Ontology
-from evo.privacy.marking import mark_personal
+from evo.privacy.marking import is_newly_personal, mark_personal
 from evo.probe.concepts import concept_nodes
 from evo.probe.copies import copy_relation
 from evo.probe.documents import document_nodes
@@ -92,6 +92,8 @@ def survey(
     columns = [column for profile in read.values() for column in profile.columns.values()]
     unread = [c for profile in reading.unchanged.values() for c in profile.columns.values() if c.personal]
     mark_personal(source.config, revision, columns, json_columns.harmless_values(), unread)
+    if last and reading.unchanged and any(is_newly_personal(revision, column) for column in columns):
+        return survey(source, revision, only, replace(last, tables={}), report)  # Any table may repeat its values.
     keys = json_columns.nodes(_personal_columns(source, columns, before))
     result.warnings += json_columns.warnings
     joins = find_joins(source, profiles, sorted(read), kinship, revision, report)

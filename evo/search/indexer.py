@@ -255,8 +255,7 @@ def _rarity(labels: Postings, label_term: Array, is_stored: Array) -> Array:
 
 
 def _join_line(edge: Edge, dialect: str) -> str:
-    kind = "all of this is needed" if edge.conditions else edge.cardinality.replace("_", " ")
-    return f"{edge.condition(dialect)} ({kind})"
+    return f"{edge.condition(dialect)} ({edge.remark('all of this is needed' if edge.conditions else '')})"
 
 
 def _summary(definition: str) -> str:

@@ -167,7 +167,39 @@ def test_a_join_keeps_its_evidence_when_it_stops_matching(tmp_path):
     assert after(folder, "UPDATE orders SET customer_id = 99 WHERE id < 6")["warnings"] == []
     (warning,) = after(folder, "UPDATE orders SET customer_id = 99 WHERE id <= 120")["warnings"]
     assert "orders.customer_id -> customers.id no longer holds. 60% match, and 95% should" in warning
+    assert ontology(folder).get("db.orders.customer_id:matches.customers.id").expect.min_match == 0.95
+    after(folder, "UPDATE orders SET customer_id = id % 24 + 1")
     assert git(folder, "status", "--porcelain") == ""
+
+
+def test_agents_are_told_of_a_join_that_has_stopped_matching(tmp_path):
+    folder = probed(tmp_path, SHOP)
+    joined = "SELECT tier, COUNT(*) FROM customers c JOIN orders o ON c.id = o.customer_id GROUP BY 1"
+
+    def warned(*command):
+        return [warning["rule"] for warning in evo(folder, *command)["warnings"]]
+
+    assert warned("sql", joined) == [] and "broken" not in evo(folder, "browse", "orders by tier")["joins"][0]
+    after(folder, "UPDATE orders SET customer_id = customer_id + 9000")
+    assert warned("sql", joined) == warned("metric", "orders", "--by", "tier") == ["broken_join"]
+    assert warned("sql", "SELECT COUNT(*) FROM orders") == warned("metric", "orders", "--by", "status") == []
+    assert evo(folder, "browse", "orders by tier")["joins"][0]["broken"]
+    assert "found no partner" in run(folder, "browse", "orders by tier").out
+    assert "found no partner" in run(folder, "resolve", "db.orders").out
+
+
+def test_a_join_with_nothing_to_match_is_not_called_broken(tmp_path):
+    folder = probed(tmp_path, SHOP)
+    (warning,) = after(folder, "UPDATE orders SET customer_id = NULL")["warnings"]
+    assert "No row has a value to match" in warning
+    (warning,) = after(folder, "DELETE FROM orders")["warnings"]
+    assert "has no rows now" in warning and not [node for node in ontology(folder) if node.id.endswith(":broken")]
+
+
+def test_a_row_number_is_no_target_beside_a_namesake_in_another_spelling(tmp_path):
+    visits = table("DEPOTHIST", "SEQ INTEGER, DEPOTID INTEGER", [(n, n % 15 + 1) for n in range(1, 41)])
+    folder = probed(tmp_path, visits + table("sites", "depot_id INTEGER", [(n,) for n in range(1, 16)]))
+    assert not [node.id for node in ontology(folder) if node.id.endswith("DEPOTHIST.SEQ") and ":join." in node.id]
 
 
 def test_copies_and_shards_point_at_their_main_table_and_are_not_joined_to(tmp_path):

@@ -1,7 +1,7 @@
 """Raw, staged and retired tables give way to their curated forms."""
 
 import duckdb
-from probing import joins, ontology
+from probing import after, edit, joins, ontology, table
 from support import evo, probed, write
 
 WAREHOUSE = """
@@ -107,3 +107,49 @@ def test_a_log_never_puts_an_early_layer_first(tmp_path):
     assert ontology(folder).get("db.stg_claims:logged_right_table").status == "draft"
     assert evo(folder, "metric", "billed")["rows"] == [[60.0]]
     assert warned(folder, "sql", STAGED[0]) == ["early_layer"]
+
+
+SUPPLIERS = table("stg_suppliers", "supplier_id INT, tier TEXT", [(n, "AB"[n % 2]) for n in range(1, 26)])
+REPAIRS = table("fct_repairs", "repair_id INT, supplier_id INT", [(n, n % 25 + 1) for n in range(1, 71)])
+MART = "CREATE TABLE dim_suppliers AS SELECT * FROM stg_suppliers;"
+
+
+def test_a_join_moves_to_a_mart_that_is_built_later_unless_a_person_has_edited_it(tmp_path):
+    folder = probed(tmp_path, SUPPLIERS + REPAIRS)
+    to_staging, to_mart = (f"fct_repairs.supplier_id>{name}_suppliers.supplier_id" for name in ("stg", "dim"))
+    assert joins(folder) == {to_staging}
+    after(folder, MART)
+    assert joins(folder) == {to_mart} and not any(evo(folder, "probe", "--full")["nodes"].values())
+    after(folder, "DROP TABLE dim_suppliers")
+    edit(folder, "db/fct_repairs.yaml", "matched:", "statement: Ours., matched:")
+    after(folder, MART)
+    assert joins(folder) == {to_staging}
+
+
+def test_a_table_is_joined_within_its_layer_however_that_names_its_tables(tmp_path):
+    with duckdb.connect(tmp_path / "dw.duckdb") as db:
+        db.execute(f"CREATE SCHEMA raw; {SUPPLIERS} {REPAIRS} {MART}")
+        db.execute("CREATE TABLE raw.erp_suppliers AS FROM stg_suppliers")
+        db.execute("CREATE TABLE raw.erp_repairs AS FROM fct_repairs")
+    (folder := tmp_path / "work").mkdir()
+    evo(folder, "init", f"db={tmp_path / 'dw.duckdb'}")
+    evo(folder, "probe")
+    assert joins(folder) == {
+        "main.fct_repairs.supplier_id>main.dim_suppliers.supplier_id",
+        "raw.erp_repairs.supplier_id>raw.erp_suppliers.supplier_id",
+    }
+
+
+def test_a_table_that_ceases_to_be_a_later_form_is_read_again(tmp_path):
+    def build(view):
+        with duckdb.connect(tmp_path / "new.duckdb") as db:
+            db.execute(f"CREATE SCHEMA sales; {SUPPLIERS} {REPAIRS.replace('fct_', '')}")
+            db.execute(f"CREATE VIEW sales.jobs AS SELECT r.* FROM main.repairs r {view}")
+        return (tmp_path / "new.duckdb").replace(tmp_path / "dw.duckdb")
+
+    (folder := tmp_path / "work").mkdir()
+    evo(folder, "init", f"db={build('')}")
+    evo(folder, "probe")
+    build("JOIN main.stg_suppliers USING (supplier_id)")
+    evo(folder, "probe")
+    assert "sales.jobs.repair_id>main.repairs.repair_id" in joins(folder)

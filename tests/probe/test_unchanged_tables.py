@@ -3,8 +3,8 @@
 import shutil
 
 import pytest
-from probing import SHOP, after, configure, edit, joins, on_engine, ontology, table
-from support import database, evo, git, initialized, write
+from probing import NAMES, SHOP, after, configure, edit, joins, on_engine, ontology, table
+from support import database, evo, git, initialized, run, write
 
 CODES = [f"zx{n * 37 % 101}q" for n in range(1, 21)]
 OTHERS = table("depots", "code TEXT PRIMARY KEY, size INTEGER", [(code, 7) for code in CODES]) + table(
@@ -53,6 +53,21 @@ def test_joins_are_found_to_and_from_tables_that_have_not_changed(folder):
 def test_a_copy_of_an_unread_personal_column_is_personal(folder):
     after(folder, "ALTER TABLE parcels ADD COLUMN x TEXT; UPDATE parcels SET x = 'Quillon Vexley'")
     assert ontology(folder).get("db.parcels.x:column").personal
+
+
+def test_an_unread_copy_of_a_newly_personal_column_is_personal(folder):
+    surnames = [(name.split()[1].upper(),) for name in NAMES]
+    after(folder, table("rota", "slot TEXT", surnames * 5))
+    assert not ontology(folder).get("db.rota.slot:column").personal
+    after(folder, table("guests", "last_name TEXT", surnames))
+    assert ontology(folder).get("db.rota.slot:column").personal
+    assert after(folder, "DELETE FROM guests WHERE rowid = 1")["unchanged"] >= 3
+
+
+def test_spans_of_dates_that_were_lost_are_read_again(folder):
+    (folder / ".evo/dates.json").unlink()
+    assert evo(folder, "probe")["unchanged"] == 3
+    assert "2023-01-01 to 2023-01-28" in run(folder, "resolve", "db.orders.placed").out
 
 
 def test_a_warning_comes_again(folder):
