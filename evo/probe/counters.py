@@ -1,9 +1,12 @@
-"""Columns that only number their table's rows. Any two of them match, whatever the tables hold."""
+"""Columns that only number their table's rows. Any two of them match, whatever the tables hold.
+
+So do the two ids that a table may have of its own, such as `customer_key` and `customer_id`.
+"""
 
 from evo.probe.keys import is_row_number, names_own_rows
-from evo.probe.targets import EXACT, Target, abbreviates, density_over, is_dense
+from evo.probe.targets import EXACT, Target, abbreviates, could_share_values, density_over, is_dense
 from evo.sources.profile import ColumnProfile, TableProfile
-from evo.text.identifiers import may_name_a_key, stem, subject, words
+from evo.text.identifiers import joined_singular, may_name_a_key, stem, subject, words
 
 
 def are_unrelated_counters(table: TableProfile, column: ColumnProfile, target: Target, name_score: float) -> bool:
@@ -23,14 +26,34 @@ def are_unrelated_counters(table: TableProfile, column: ColumnProfile, target: T
 
 
 def is_passed_over(table: TableProfile, column: ColumnProfile, target: Target) -> bool:
-    """Whether the target is a row number, in a table with an id that the column is likelier to mean."""
+    """Whether the target is a row number or an id, in a table with another id that the column is likelier to mean."""
+    if _means_the_other_id(table, column, target):
+        return True
     if not target.numbers_rows or _names_the_row_number(column, target):
         return False
     others = [other for other in target.table.columns.values() if other is not target.column]
     if target.table is table:
         return _is_own_id(column, target)
-    name = "".join(words(column.name))
-    return any("".join(words(other.name)) == name or _is_own_id(other, target) for other in others)
+    return any(_are_namesakes(other, column) or _is_own_id(other, target) for other in others)
+
+
+def is_named_as_own_id(column: ColumnProfile, target: Target) -> bool:
+    """Whether the target is an id of its table's own, and the column has its very name."""
+    return _are_namesakes(column, target.column) and _is_own_id(target.column, target)
+
+
+def _means_the_other_id(table: TableProfile, column: ColumnProfile, target: Target) -> bool:
+    """Whether a column of numbers is, or is named as, another id of the target's table that could hold its values."""
+    if not column.numeric or _are_namesakes(column, target.column):
+        return False
+    if not stem(target.column.name):  # By custom, `store_id` means a plain `id`, and within `stores` a parent's.
+        return target.table is table and table.unique(column.name) and _is_own_id(column, target)
+    others = (other for other in target.table.columns.values() if _are_namesakes(other, column))
+    return any(_is_own_id(other, target) and could_share_values(column, other) for other in others)
+
+
+def _are_namesakes(column: ColumnProfile, other: ColumnProfile) -> bool:
+    return joined_singular(column.name) == joined_singular(other.name)
 
 
 def is_a_guess(column: ColumnProfile, target: Target, name_score: float) -> bool:

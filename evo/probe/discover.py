@@ -8,7 +8,7 @@ from typing import NamedTuple
 from evo.errors import QueryError
 from evo.evidence.joins import CandidateJoin, with_match_rate
 from evo.ontology.names import Table
-from evo.probe.counters import are_unrelated_counters, is_a_guess, is_passed_over
+from evo.probe.counters import are_unrelated_counters, is_a_guess, is_named_as_own_id, is_passed_over
 from evo.probe.histories import versioned_subject
 from evo.probe.keys import is_row_number, names_own_rows
 from evo.probe.polymorphic import PolymorphicKey, polymorphic_keys
@@ -21,6 +21,7 @@ from evo.probe.targets import (
     Target,
     Targets,
     could_join,
+    could_share_values,
     density_over,
     is_counter_for,
     value_range,
@@ -145,9 +146,10 @@ class Discovery:
         targets = [target for target, score in scores.items() if self._is_plausible(table, column, target, score)]
 
         def rank(target: Target) -> tuple[float, bool, bool, bool]:
-            return scores[target], target.is_key, *self._nearness(table.table, target.table.table)
+            is_an_id = target.is_key or is_named_as_own_id(column, target)
+            return scores[target], is_an_id, *self._nearness(table.table, target.table.table)
 
-        targets.sort(key=lambda target: (rank(target), target.table.rows), reverse=True)
+        targets.sort(key=lambda target: (rank(target), target.is_key, target.table.rows), reverse=True)
         joins: list[CandidateJoin] = []
         certain_rank = None
         for target in targets[:MAX_MEASURED]:
@@ -164,9 +166,15 @@ class Discovery:
         for join in fitting:
             rivals = [other for other in fitting if other.target == join.target]
             # The values fit both a table's row number and its id, and the name does not say which is meant.
-            if len(rivals) > 1 and (join.target, join.target_columns) in row_numbers:
+            if len(rivals) > 1 and ((join.target, join.target_columns) in row_numbers or self._are_tied(rivals)):
                 return [replace(rival, certain=False) for rival in rivals]
         return _choose(column, joins)
+
+    def _are_tied(self, rivals: list[CandidateJoin]) -> bool:
+        """Whether joins to different numbers of one table match equally well."""
+        first, *others = (self._profiles[join.target].columns[join.target_columns[0]] for join in rivals)
+        differ = first.numeric and any(other.head != first.head for other in others)
+        return differ and len({join.rate for join in rivals}) == 1
 
     def _is_plausible(self, table: TableProfile, column: ColumnProfile, target: Target, score: float) -> bool:
         """Whether the profiles alone leave a join to this target worth a query."""
@@ -176,7 +184,7 @@ class Discovery:
                 return False
         elif not self._is_another(table, target.table):
             return False
-        if not _could_share_values(column, other) or is_passed_over(table, column, target):
+        if not could_share_values(column, other) or is_passed_over(table, column, target):
             return False
         if score < EXACT and (is_row_number(column) or (is_row_number(other) and not score)):
             return False
@@ -232,16 +240,6 @@ def _owners(
 
     owners = filter(could_own, profiles)
     return sorted(owners, key=lambda other: (other.info.view, other.table.schema != history.schema, -other.rows))
-
-
-def _could_share_values(column: ColumnProfile, other: ColumnProfile) -> bool:
-    """Whether two columns are of like kinds and, if both hold numbers, their ranges overlap."""
-    if other.measured and column.numeric != other.numeric and {column.kind, other.kind} != {"text"}:
-        return False
-    own, theirs = value_range(column), value_range(other)
-    if own and theirs and "text" not in (column.kind, other.kind):
-        return own[0] <= theirs[1] and theirs[0] <= own[1]
-    return True
 
 
 def _is_certain(table: TableProfile, column: ColumnProfile, target: Target, join: CandidateJoin) -> bool:

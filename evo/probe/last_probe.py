@@ -10,6 +10,7 @@ from itertools import filterfalse
 from typing import Any
 
 from evo.ontology.names import Table, root_id
+from evo.probe.keys import names_own_rows
 from evo.probe.targets import is_target
 from evo.sources.cells import plain
 from evo.sources.profile import ColumnProfile, TableProfile, empty_profile
@@ -31,7 +32,7 @@ class SeenTable:
     rows: int
     key: list[str]
     pointers: list[str]  # The columns that are named as if they held keys.
-    # The profiles that bear on other tables: of the columns that a join may end in, and of those with personal text.
+    # The profiles that bear on other tables: of its ids and other ends of joins, and of columns with personal text.
     columns: dict[str, dict[str, Any]]
 
     @classmethod
@@ -39,7 +40,9 @@ class SeenTable:
         kept = {
             name: _as_plain_data(column)
             for name, column in profile.columns.items()
-            if is_target(profile, column) or name in versioned_key or (column.personal and not column.numeric)
+            if is_target(profile, column)
+            or name in versioned_key
+            or (names_own_rows(column) if column.numeric else column.personal)
         }
         return cls(mark, profile.rows, list(profile.key), list(filter(may_name_a_key, profile.columns)), kept)
 

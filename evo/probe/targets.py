@@ -212,6 +212,16 @@ def could_join(column: ColumnProfile) -> bool:
     return column.kind == "integer" or (column.kind == "text" and column.longest <= MAX_KEY_LENGTH)
 
 
+def could_share_values(column: ColumnProfile, other: ColumnProfile) -> bool:
+    """Whether two columns are of like kinds and, if both hold numbers, their ranges overlap."""
+    if other.measured and column.numeric != other.numeric and {column.kind, other.kind} != {"text"}:
+        return False
+    own, theirs = value_range(column), value_range(other)
+    if own and theirs and "text" not in (column.kind, other.kind):
+        return own[0] <= theirs[1] and theirs[0] <= own[1]
+    return True
+
+
 def _name_entries(target: Target) -> Iterator[tuple[str, str]]:
     """The kinds and keys under which the index finds a target by the names of its table and its column."""
     about, name = subject(target.table.table.name), _without_prefix(target.table, target.column.name)

@@ -318,3 +318,30 @@ def test_signs_are_codes_and_dates_are_not(tmp_path):
     rows = [("+-"[n % 2], ["-", "2024-01-01"][n % 2]) for n in range(20)]
     found = ontology(probed(tmp_path, table("blood", "rh TEXT, drawn TEXT", rows)))
     assert (found.get("db.blood.rh:codes").expect.codes, found.get("db.blood.drawn:codes")) == (("+", "-"), None)
+
+
+def with_two_ids(name, first, second, second_of=lambda n: n * 7 % 25 + 1):
+    return table(name, f"{first} INTEGER, {second} INTEGER", [(n, second_of(n)) for n in range(1, 26)])
+
+
+def referring(name, column):
+    return table(name, f"id INTEGER, {column} INTEGER", [(n, n % 25 + 1) for n in range(1, 81)])
+
+
+def test_of_a_tables_two_ids_a_join_ends_in_the_one_that_it_is_named_as(tmp_path):
+    script = with_two_ids("dim_customers", "customer_sk", "customer_id")
+    script += referring("calls", "customer_sk") + referring("visits", "customer_id")
+    script += with_two_ids("dim_plans", "plan_key", "plan_id", lambda n: n // 3 + 1) + referring("quotes", "plan_id")
+    script += with_two_ids("dim_ships", "ship_key", "ship_id", lambda n: n + 9000) + referring("voyages", "ship_id")
+    script += with_two_ids("stores", "id", "store_id") + referring("audits", "store_id")
+    script += with_two_ids("depots", "id", "depot_id", lambda n: n) + referring("loads", "depot_id")
+    folder = probed(tmp_path, script)
+    assert joins(folder) == {
+        "calls.customer_sk>dim_customers.customer_sk",
+        "visits.customer_id>dim_customers.customer_id",
+        "voyages.ship_id>dim_ships.ship_key",
+        "loads.depot_id>depots.id",
+    }
+    assert {"audits.store_id>stores.id", "audits.store_id>stores.store_id"} <= joins(folder, "draft")
+    changes = "".join(f"DELETE FROM {name} WHERE id = 80;" for name in ("calls", "quotes", "voyages", "audits"))
+    assert not any(after(folder, changes)["nodes"].values())
