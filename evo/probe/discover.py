@@ -8,31 +8,18 @@ from typing import NamedTuple
 from evo.errors import QueryError
 from evo.evidence.joins import CandidateJoin, with_match_rate
 from evo.ontology.names import Table
-from evo.probe.counters import are_unrelated_counters, is_a_guess, is_named_as_own_id, is_passed_over
+from evo.probe.certainty import NEARLY_ALL, chosen, is_certain
+from evo.probe.counters import is_named_as_own_id, is_passed_over
 from evo.probe.histories import versioned_subject
 from evo.probe.keys import is_row_number, names_own_rows
 from evo.probe.polymorphic import PolymorphicKey, polymorphic_keys
-from evo.probe.targets import (
-    EXACT,
-    HINT,
-    PARTIAL,
-    ROLE,
-    SAME,
-    Target,
-    Targets,
-    could_join,
-    could_share_values,
-    density_over,
-    is_counter_for,
-    value_range,
-)
+from evo.probe.targets import EXACT, SAME, Target, Targets, could_join, could_share_values, is_counter_for
 from evo.sources.profile import ColumnProfile, TableProfile
 from evo.sources.source import Source
-from evo.text.identifiers import may_name_a_key, names_a_key, stem, subject, words
+from evo.text.identifiers import names_a_key, stem, subject, words
 from evo.text.words import split
 
 MAX_MEASURED = 4  # Targets that are measured for one column.
-NEARLY_ALL = 0.9
 
 
 class Kinship(NamedTuple):
@@ -157,7 +144,7 @@ class Discovery:
                 break
             join = CandidateJoin(table.table, (column.name,), target.table.table, (target.column.name,))
             join = self._measured(table, replace(join, name_score=scores[target], to_key=target.is_key))
-            join = replace(join, certain=_is_certain(table, column, target, join))
+            join = replace(join, certain=is_certain(table, column, target, join))
             joins.append(join)
             if join.certain:
                 certain_rank = rank(target)
@@ -168,11 +155,14 @@ class Discovery:
             # The values fit both a table's row number and its id, and the name does not say which is meant.
             if len(rivals) > 1 and ((join.target, join.target_columns) in row_numbers or self._are_tied(rivals)):
                 return [replace(rival, certain=False) for rival in rivals]
-        return _choose(column, joins)
+        return chosen(column, joins, self._end_of)
+
+    def _end_of(self, join: CandidateJoin) -> ColumnProfile:
+        return self._profiles[join.target].columns[join.target_columns[0]]
 
     def _are_tied(self, rivals: list[CandidateJoin]) -> bool:
         """Whether joins to different numbers of one table match equally well."""
-        first, *others = (self._profiles[join.target].columns[join.target_columns[0]] for join in rivals)
+        first, *others = map(self._end_of, rivals)
         differ = first.numeric and any(other.head != first.head for other in others)
         return differ and len({join.rate for join in rivals}) == 1
 
@@ -242,65 +232,11 @@ def _owners(
     return sorted(owners, key=lambda other: (other.info.view, other.table.schema != history.schema, -other.rows))
 
 
-def _is_certain(table: TableProfile, column: ColumnProfile, target: Target, join: CandidateJoin) -> bool:
-    """Whether a measured join may be served without a person's approval. The weaker its name, the more must match."""
-    score, rate, named_as_key = join.name_score, join.rate, may_name_a_key(column.name)
-    if are_unrelated_counters(table, column, target, score) or is_a_guess(column, target, score):
-        return False
-    if score >= SAME and (named_as_key or not column.numeric) and target.identifies:
-        return rate >= 0.5
-    if rate < (0.75 if score >= ROLE and named_as_key else NEARLY_ALL):
-        return False
-    if not column.numeric:
-        # Y and N, or A to D, are in many a code table.
-        distinctive = column.longest > 2 or column.distinct >= 5
-        # And two tables that each number their own rows, as INC001, INC002, need not be about the same things.
-        return score > 0 or (distinctive and target.table is not table and not names_own_rows(column))
-    if not is_counter_for(target.column, column) and target.column.measured:
-        return score > 0 or (column.distinct >= 5 and (named_as_key or _is_sparse(target.column, column)))
-    # Small numbers are in every counter, so from here on a match shows little, and the name must decide.
-    if score == 0:
-        return False
-    if named_as_key:
-        too_few_values = 1 if score >= HINT else target.column.distinct / 2
-        return score >= PARTIAL or (rate == 1 and column.distinct > too_few_values)
-    covers_target = column.distinct >= target.column.distinct / 4
-    return score == EXACT or (score >= PARTIAL and rate >= 0.95 and (covers_target or target.table is table))
-
-
-def _choose(column: ColumnProfile, joins: list[CandidateJoin]) -> list[CandidateJoin]:
-    """Which of a column's measured joins to write.
-
-    That is the best certain one; or else several that share out the column's values; or else up to two drafts.
-    """
-
-    def merit(join: CandidateJoin) -> tuple[bool, float, float]:
-        return join.certain, join.name_score, join.rate
-
-    ranked = sorted(joins, key=merit, reverse=True)
-    if ranked and ranked[0].certain:
-        best = ranked[0]
-        tied = [join for join in ranked if merit(join) == merit(best)]
-        if column.numeric and best.name_score < ROLE and len({join.target for join in tied}) > 1:
-            return [replace(join, certain=False) for join in tied]
-        return [best]
-    partial = [join for join in joins if join.rate > 0 and join.to_key]
-    if len(partial) > 1 and not column.numeric and NEARLY_ALL <= sum(join.rate for join in partial) <= 1.001:
-        return [replace(join, certain=may_name_a_key(column.name)) for join in partial]
-    near_misses = [join for join in ranked if join.rate >= (0.2 if join.name_score >= ROLE else NEARLY_ALL)]
-    return near_misses[:2]
-
-
 def _counts_things(column: ColumnProfile) -> bool:
     """Whether the name says that the column holds how many and not which, as `orders` and `num_orders` do."""
     parts = words(column.name)
     plural = bool(parts) and parts[-1] != split(column.name)[-1].lower() and column.name.isascii()
     return not names_a_key(column.name) and (plural or bool({"num", "number", "count", "total", "n"} & set(parts)))
-
-
-def _is_sparse(target: ColumnProfile, column: ColumnProfile) -> bool:
-    """Whether a target holds under a quarter of the whole numbers in its range, and in the column's."""
-    return value_range(target) is not None and density_over(target, column) < 1 / 4
 
 
 def _is_same_table_split(table: TableProfile, column: ColumnProfile, target: Target) -> bool:

@@ -138,6 +138,8 @@ class Targets:
 
         namesakes = find("column", "".join(words(name)))
         yield EXACT, of_table(about) + of_table(words(name))
+        if named_as_key:  # In `orders`, `status_id` is short for `order_status_id`.
+            yield SAME, [target for target in of_table((*subject(table.table.name), *about)) if target.is_key]
         yield SAME, [target for target in namesakes if target.is_key and named_as_key]
         yield ROLE, find("key", "".join(about))
         yield PARTIAL, [t for t in namesakes if t.is_key or about[-1] in subject(t.table.table.name)]

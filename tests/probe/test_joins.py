@@ -1,5 +1,6 @@
 """Keys, joins and copies that nobody declared."""
 
+import duckdb
 import pytest
 from probing import SHOP, after, edit, joins, ontology, statements, table
 from support import database, evo, git, initialized, probed, run, write
@@ -345,3 +346,28 @@ def test_of_a_tables_two_ids_a_join_ends_in_the_one_that_it_is_named_as(tmp_path
     assert {"audits.store_id>stores.id", "audits.store_id>stores.store_id"} <= joins(folder, "draft")
     changes = "".join(f"DELETE FROM {name} WHERE id = 80;" for name in ("calls", "quotes", "voyages", "audits"))
     assert not any(after(folder, changes)["nodes"].values())
+
+
+def test_a_sort_belongs_to_the_table_that_it_is_named_for_and_a_foreign_id_to_none(tmp_path):
+    script = "".join(with_two_ids(name, "id", "n") for name in ("order_statuses", "ticket_statuses", "product_types"))
+    script += referring("orders", "status_id") + referring("tickets", "status_id") + referring("users", "type_id")
+    script += referring("product_variants", "type_id") + referring("imports", "legacy_order_id")
+    folder = probed(tmp_path, script)
+    assert joins(folder) == {
+        "orders.status_id>order_statuses.id",
+        "tickets.status_id>ticket_statuses.id",
+        "product_variants.type_id>product_types.id",
+    }
+    assert {"users.type_id>product_types.id", "imports.legacy_order_id>orders.id"} <= joins(folder, "draft")
+
+
+def test_a_name_that_fits_tables_of_two_other_schemas_makes_drafts(tmp_path):
+    with duckdb.connect(tmp_path / "dw.duckdb") as db:
+        for schema, rows in (("app", 30), ("crm", 50)):
+            db.execute(f"CREATE SCHEMA {schema}; CREATE TABLE {schema}.users AS FROM range(1, {rows}) r(id)")
+        db.execute(referring("app.sessions", "user_id") + referring("invoices", "user_id"))
+    (folder := tmp_path / "work").mkdir()
+    evo(folder, "init", f"db={tmp_path / 'dw.duckdb'}")
+    evo(folder, "probe")
+    assert joins(folder) == {"app.sessions.user_id>app.users.id"}
+    assert joins(folder, "draft") == {"main.invoices.user_id>app.users.id", "main.invoices.user_id>crm.users.id"}
