@@ -48,11 +48,16 @@ def main_job(folder: Path, evo: tuple[str, ...], columns: int) -> dict[str, Cost
     return {name: shown(name, cost(folder, *evo, name, *flags)) for name, flags in commands.items()}
 
 
-def probe_after(folder: Path, change: str) -> Cost:
+def probes_after(folder: Path, change: str) -> Cost:
+    """The median of three, each after another table has changed. So short a run varies more than a first probe."""
+    return sorted((probe_after(folder, change, share) for share in (0.25, 0.5, 0.75)), key=lambda each: each.cpu)[1]
+
+
+def probe_after(folder: Path, change: str, share: float) -> Cost:
     """The cost of a probe after one table has changed. Exits if that probe did not notice."""
     with closing(sqlite3.connect(folder / "db.sqlite")) as db:
         tables = [name for (name,) in db.execute("SELECT name FROM sqlite_master ORDER BY rowid")]
-        db.executescript(change.format(table=tables[len(tables) // 2]))
+        db.executescript(change.format(table=tables[int(len(tables) * share)]))
     with tempfile.TemporaryFile() as output:
         measured = cost(folder, EVO, "probe", "--commit", "--json", output=output)
         output.seek(0)
@@ -69,7 +74,7 @@ def main(columns: int) -> int:
     with tempfile.TemporaryDirectory() as folder:
         print(f"{columns:,} columns, with this code", flush=True)
         new = main_job(Path(folder), (EVO,), columns)
-        again = {name: shown(f"probe, {name}", probe_after(Path(folder), sql)) for name, sql in CHANGES.items()}
+        again = {name: shown(f"probe, {name}", probes_after(Path(folder), sql)) for name, sql in CHANGES.items()}
         served = serving(Path(folder), EVO)
     print(
         f"  serve: it starts in {served.start:.2f} s, and an empty one in {served.empty_start:.2f} s. The first browse "
