@@ -1,6 +1,7 @@
 """Evidence and mappings against today's data. One cause gives one finding, however many nodes meet it."""
 
-from collections import defaultdict
+import time
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
@@ -29,6 +30,7 @@ from evo.workspace.workload_edit import entries_of
 from evo.workspace.yaml_text import load_versioned
 
 PARALLEL = 4
+QUICK_TEST, SLACK = 0.001, 1  # In seconds. Tests are slow once they have fallen this far behind that pace.
 _FIELDS = {"missing_table": "table", "missing_column": "column", "type_changed": "type", "missing_passage": "passage"}
 
 
@@ -153,16 +155,25 @@ def _faults(nodes: Sequence[Node], tester: NodeTester) -> dict[Fault, list[Node]
             faults[fault].append(node)
         if not missing:
             runnable.append(node)
+    for node, failure in zip(runnable, _tested(runnable, tester)):
+        if failure:
+            faults[failure].append(node)
+    return faults
+
+
+def _tested(nodes: Sequence[Node], tester: NodeTester) -> Iterator[Fault | None]:
+    """Each node's fault. Queries go to threads once they prove slow: quick ones would only contend for Python there."""
+    deadline, waiting = time.monotonic() + SLACK, deque(nodes)
+    while waiting and time.monotonic() < deadline:
+        deadline = min(deadline + QUICK_TEST, time.monotonic() + SLACK)
+        yield tester.test(waiting.popleft())
     pool = ThreadPoolExecutor(PARALLEL)
     try:
-        # Most nodes need no query, and are tested sooner than they could be handed to a thread.
-        started = {node.key: pool.submit(tester.test, node) for node in runnable if may_query(node)}
-        for node in runnable:
-            if failure := started.pop(node.key).result() if node.key in started else tester.test(node):
-                faults[failure].append(node)
+        started = {node.key: pool.submit(tester.test, node) for node in waiting if may_query(node)}
+        for node in waiting:
+            yield started.pop(node.key).result() if node.key in started else tester.test(node)
     finally:
         pool.shutdown(cancel_futures=True)
-    return faults
 
 
 def _finding(fault: Fault, nodes: list[Node], revision: Revision, dependents: Dependents) -> Finding:

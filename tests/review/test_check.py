@@ -1,8 +1,12 @@
 import json
+import threading
 
 import pytest
 from reviewing import MONEY, edit, shop
 from support import commit, database, evo, probed, run, write
+
+from evo.review import drift
+from evo.review.trials import NodeTester
 
 REBUILD = "CREATE TABLE n (id INTEGER, email TEXT, tier TEXT); INSERT INTO n SELECT * FROM customers;"
 REBUILD += "DROP TABLE customers; ALTER TABLE n RENAME TO customers;"
@@ -226,3 +230,16 @@ def test_a_time_that_names_no_date_is_reported(tmp_path):
     assert (finding["rule"], finding["file"], finding["line"]) == ("unknown_time", MONEY, 5)
     edit(folder, MONEY, "plced", "status")
     assert "holds no dates" in evo(folder, "check")["findings"][0]["message"]
+
+
+def test_slow_tests_go_to_threads_and_find_the_same(tmp_path, monkeypatch):
+    script = "CREATE TABLE t (id INTEGER, state TEXT); INSERT INTO t VALUES (1, 'a'), (2, 'a'), (3, 'b'), (4, 'b');"
+    folder = probed(tmp_path, script)
+    database(tmp_path / "db.sqlite", "UPDATE t SET id = 1, state = 'a'")
+    threads, test = set(), NodeTester.test
+    monkeypatch.setattr(NodeTester, "test", lambda *given: threads.add(threading.get_ident()) or test(*given))
+    monkeypatch.setattr(drift, "SLACK", 3600)
+    in_turn = evo(folder, "check", code=1)["findings"]
+    assert len(in_turn) == 2 and len(threads) == 1
+    monkeypatch.setattr(drift, "SLACK", 0)
+    assert evo(folder, "check", code=1)["findings"] == in_turn and len(threads) > 1
