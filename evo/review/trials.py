@@ -31,6 +31,7 @@ from evo.wording import count, listed
 
 ACCEPTED_SECONDS = 5
 _OR_ACCEPT = "Mend the data or, if this is meant, run `evo probe`."
+_OR_LOWER = "Mend the data or, if this is meant, lower its `matched` or reject it. Then run `evo probe`."
 _NAME_IN_ERROR = re.compile(r"(?i)(column|table|relation)(?: with name)?\W+(?:\w+\.)*(\w+)")
 
 
@@ -190,7 +191,7 @@ class NodeTester:
         # An oddity that has been cleaned away breaks no answer.
         if citing and all(isinstance(node, Constraint) and node.kind == "observation" for node in citing):
             return Fault("warning", rule, cause, _OR_ACCEPT)
-        return Fault("error", rule, cause, _OR_ACCEPT)
+        return Fault("error", rule, cause, _OR_LOWER if rule == "join_broken" else _OR_ACCEPT)
 
     def _citing(self, evidence: Evidence) -> Sequence[Node]:
         return self.graph.ontology.referrers.get(evidence.id, ())

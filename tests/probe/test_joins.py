@@ -189,6 +189,15 @@ def test_agents_are_told_of_a_join_that_has_stopped_matching(tmp_path):
     assert "found no partner" in run(folder, "resolve", "db.orders").out
 
 
+def test_a_lower_match_rate_that_is_meant_can_be_accepted(tmp_path):
+    folder = probed(tmp_path, SHOP)
+    after(folder, "UPDATE orders SET customer_id = 99 WHERE id <= 120")
+    assert "lower its `matched`" in run(folder, "check").out
+    edit(folder, "db/orders.yaml", "matched: 1.0", "matched: 0.6")
+    assert evo(folder, "probe")["warnings"] == [] and run(folder, "check").code == 0
+    assert evo(folder, "metric", "orders", "--by", "tier")["warnings"] == []
+
+
 def test_a_join_with_nothing_to_match_is_not_called_broken(tmp_path):
     folder = probed(tmp_path, SHOP)
     (warning,) = after(folder, "UPDATE orders SET customer_id = NULL")["warnings"]
